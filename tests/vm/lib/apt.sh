@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154 # common.sh sets the paths
+# Debian packages and sources through a private apt state: no root needed, nothing installed.
+
+readonly APT_SUITE=bookworm
+readonly APT_KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg
+
+# The machine's own Debian mirrors, as "URI SUITE". apt parses both forms of its source lists
+# for us; Debian's archives are those that carry main under the release's own suite names, less
+# any that the release files attribute to someone else.
+apt_mirrors() {
+	# shellcheck disable=SC2016 # apt expands these
+	local format='$(REPO_URI) $(RELEASE)' filter=('Identifier: Packages' 'Component: main') found
+
+	found=$(apt-get indextargets --format "$format" "${filter[@]}" 'Origin: Debian')
+	[[ $found ]] || found=$(apt-get indextargets --no-release-info --format "$format" "${filter[@]}")
+	grep -E " ($APT_SUITE|(old)*stable)(-updates|-security)?\$" <<<"$found" | sort -u ||
+		die "apt has no Debian $APT_SUITE source; the rig needs Debian 12"
+}
+
+# private_apt PROGRAM ARGUMENT...
+private_apt() {
+	"$1" -q -o "Dir::State::Lists=$cache/apt/lists" -o "Dir::Cache=$cache/apt/cache" \
+		-o Dir::Cache::pkgcache=pkgcache.bin -o Dir::State::status=/dev/null \
+		-o "Dir::Etc::SourceList=$cache/apt/sources.list" -o Dir::Etc::SourceParts=/dev/null \
+		-o APT::Architecture=amd64 -o APT::Architectures=amd64 -o Acquire::Languages=none \
+		-o Acquire::IndexTargets::deb::DEP-11::DefaultEnabled=false \
+		-o "APT::Sandbox::User=$(id -un)" -o Acquire::Retries=3 "${@:2}"
+}
+
+# Mirrors drop superseded versions, so lists older than an hour are not trusted.
+apt_refresh() {
+	local mirrors uri suite type
+
+	[[ -z $(find "$cache/apt/updated" -mmin -60 2>/dev/null) ]] || return 0
+	mkdir -p "$cache/apt/lists/partial" "$cache/apt/cache/archives/partial"
+	mirrors=$(apt_mirrors)
+	while read -r uri suite; do
+		for type in deb deb-src; do
+			echo "$type [signed-by=$APT_KEYRING] $uri $suite main"
+		done
+	done <<<"$mirrors" >"$cache/apt/sources.list"
+	logged "$cache/apt/log" private_apt apt-get update --error-on=any
+	touch "$cache/apt/updated"
+}
+
+# apt_dependencies PACKAGE PATTERN: its direct dependencies whose names match.
+apt_dependencies() {
+	locked "$cache/apt" apt_refresh
+	private_apt apt-cache depends "$1" | awk '$1 == "Depends:" { print $2 }' | grep -E "$2" ||
+		die "the package $1 is unavailable, or depends on nothing like $2"
+}
+
+# apt_unpack DIR PACKAGE...
+apt_unpack() (
+	mkdir -p "$1/.debs"
+	cd "$1/.debs"
+	locked "$cache/apt" apt_refresh
+	logged "$cache/apt/log" private_apt apt-get download "${@:2}"
+	for deb in *.deb; do
+		dpkg-deb -x "$deb" ..
+	done
+	cd ..
+	rm -r .debs
+)
+
+# apt_unpack_source DIR PACKAGE: with Debian's patches applied. DIR must not exist.
+apt_unpack_source() (
+	mkdir "$1.download"
+	cd "$1.download"
+	locked "$cache/apt" apt_refresh
+	logged "$cache/apt/log" private_apt apt-get source --download-only "$2"
+	# apt has checked the files against the signed index.
+	logged "$cache/apt/log" dpkg-source --no-check --no-copy -x ./*.dsc "$1"
+	cd ..
+	rm -r "$1.download"
+)

@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154 # common.sh sets the paths
+# Guest kernels. Each is a directory that holds:
+#   vmlinuz  the image
+#   build    what modules are built against (KDIR)
+#   root     a tree with lib/modules, for modprobe -d
+
+# The flavour's part in the names of Debian's meta-packages, which follow the moving ABI number.
+declare -A STOCK_KERNELS=([6.1]=amd64 [6.12]=6.12-amd64)
+
+# Debian's headers expect to be installed in /usr.
+relocate_headers() {
+	local root=$1 link target
+
+	while read -r link; do
+		target=$(readlink "$link")
+		ln -sfn "$root$target" "$link"
+	done < <(find "$root/usr/src" -maxdepth 2 -lname '/*')
+	sed -i "s|/usr/src/|$root/usr/src/|g" "$root"/usr/src/linux-headers-*-amd64/Makefile
+}
+
+unpack_stock_kernel() {
+	local flavour=${STOCK_KERNELS[$1]} image headers support release
+
+	say "fetching Debian's Linux $1"
+	need depmod
+	image=$(apt_dependencies "linux-image-$flavour" '^linux-image-')
+	release=${image#linux-image-}
+	headers=linux-headers-$release
+	support=$(apt_dependencies "$headers" '^linux-(headers|kbuild)-')
+	# shellcheck disable=SC2086 # one package a word
+	apt_unpack "$PWD/root" "$image" "$headers" $support
+
+	[[ -d root/lib/modules ]] || ln -s usr/lib root/lib
+	relocate_headers "$PWD/root"
+	depmod -b root "$release"
+	ln -s "root/boot/vmlinuz-$release" vmlinuz
+	ln -s "root/usr/src/$headers" build
+}
+
+# kernel_prepare NAME: prints the kernel's directory.
+kernel_prepare() {
+	local dir=$cache/kernel/x86_64-$1
+
+	[[ $1 && ${STOCK_KERNELS[$1]-} ]] || die "unknown kernel '$1'; choose 6.1 or 6.12"
+	cached "$dir" unpack_stock_kernel "$1"
+	echo "$dir"
+}
