@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUXTAP_STREAM_H
+#define AUXTAP_STREAM_H
+
+#include <linux/poll.h>
+
+#include "session.h"
+
+/*
+ * How far the server is behind a stream. The rings' heads and tails are out of a module's reach
+ * in interrupt context, but each wake-up stands for one watermark of data.
+ */
+struct auxtap_backlog {
+	u32 unreported; /* wake-ups since the stream was last reported */
+	u32 reported;	/* wake-ups that the awaited acknowledgement covers */
+	bool awaits_ack;
+	bool congested;
+};
+
+/* The rings of one channel, for one thread or one CPU. */
+struct auxtap_stream {
+	struct auxtap_session *session;
+	struct auxtap_thread *thread; /* NULL for a CPU's */
+	int cpu;		      /* -1 for a thread's */
+	u32 id;
+	u16 channel;
+
+	/* Under session->mutex. */
+	struct file *file; /* of the event that owns the rings; NULL once the stream has ended */
+	u64 pages;
+	bool last_reported;
+	poll_table poll;
+	wait_queue_head_t *wait_queue;
+	wait_queue_entry_t wait;
+
+	/* Under session->lock. */
+	struct list_head ready_link;
+	struct auxtap_backlog backlog;
+};
+
+/* These are called under session->lock. */
+void auxtap_stream_woken(struct auxtap_stream *stream);
+void auxtap_stream_reported(struct auxtap_stream *stream);
+void auxtap_stream_drained(struct auxtap_stream *stream);
+
+/* These are called under session->mutex; those that take a batch, only by the server. */
+struct auxtap_stream *auxtap_stream_create(struct auxtap_session *session, u16 channel,
+					   struct auxtap_thread *thread, int cpu,
+					   struct auxtap_message *message);
+int auxtap_stream_redirect(const struct auxtap_stream *stream, struct file *event);
+int auxtap_channel_filter(const struct auxtap_channel *channel, struct file *event);
+void auxtap_event_put(struct auxtap_session *session, struct file *file);
+void auxtap_stream_end(struct auxtap_stream *stream);
+int auxtap_stream_acknowledge(struct auxtap_session *session, const struct auxtap_ack *ack);
+void auxtap_streams_report(struct auxtap_session *session, struct auxtap_batch *batch);
+void auxtap_streams_free_all(struct auxtap_session *session);
+
+static inline bool auxtap_channel_is_on(const struct auxtap_session *session, u16 channel)
+{
+	return session->state == AUXTAP_STATE_RUNNING ||
+	       (session->state == AUXTAP_STATE_PAUSED &&
+		!session->config.channels[channel].pausable);
+}
+
+static inline void auxtap_event_switch(struct file *file, bool on)
+{
+	if (on)
+		perf_event_enable(auxtap_event_of(file));
+	else
+		perf_event_disable(auxtap_event_of(file));
+}
+
+#endif
