@@ -26,17 +26,20 @@ static struct auxtap_session *session_of(struct file *file)
 	return smp_load_acquire(&file->private_data);
 }
 
-static bool has_work(struct auxtap_session *session)
+/* Returns AUXTAP_SERVE_AGAIN and AUXTAP_SERVE_ATTACHING, or 0 if there is no work. */
+static u32 survey_agenda(struct auxtap_session *session)
 {
 	struct auxtap_agenda *agenda = &session->agenda;
-	bool work;
+	u32 flags = 0;
 
 	raw_spin_lock_irq(&session->lock);
-	work = !list_empty(&agenda->urgent) || !list_empty(&agenda->attaching) ||
-	       !list_empty(&agenda->ready) || !cpumask_empty(&agenda->cpus) ||
-	       !kfifo_is_empty(&agenda->notices) || session->targets.rescan;
+	if (!list_empty(&agenda->attaching) || !cpumask_empty(&agenda->cpus))
+		flags = AUXTAP_SERVE_AGAIN | AUXTAP_SERVE_ATTACHING;
+	else if (!list_empty(&agenda->urgent) || !list_empty(&agenda->ready) ||
+		 !kfifo_is_empty(&agenda->notices) || session->targets.rescan)
+		flags = AUXTAP_SERVE_AGAIN;
 	raw_spin_unlock_irq(&session->lock);
-	return work;
+	return flags;
 }
 
 static int take_acks(struct auxtap_session *session, const struct auxtap_serve *call)
@@ -130,9 +133,8 @@ static int serve(struct auxtap_session *session, struct auxtap_serve *call)
 
 	call->nr_messages = batch.count;
 	call->nr_threads = auxtap_stat(session, AUXTAP_STAT_THREADS);
-	if (has_work(session))
-		call->flags = AUXTAP_SERVE_AGAIN;
-	else if (deserted && xa_empty(&session->streams))
+	call->flags = survey_agenda(session);
+	if (!call->flags && deserted && xa_empty(&session->streams))
 		call->flags = AUXTAP_SERVE_FINISHED;
 	return batch.faulted ? -EFAULT : 0;
 }
@@ -171,7 +173,7 @@ static __poll_t device_poll(struct file *file, poll_table *table)
 	if (!session)
 		return EPOLLERR;
 	poll_wait(file, &session->poll_queue, table);
-	return has_work(session) ? EPOLLIN | EPOLLRDNORM : 0;
+	return survey_agenda(session) ? EPOLLIN | EPOLLRDNORM : 0;
 }
 
 static int device_open(struct inode *inode, struct file *file)

@@ -274,8 +274,7 @@ static int parse_config(struct genl_info *info, struct auxtap_session *session)
 	config->inherit = !nla_get_flag(info->attrs[AUXTAP_A_NO_INHERIT]);
 	session->budget.limit = nla_get_u64(info->attrs[AUXTAP_A_MEMORY_LIMIT]) >> PAGE_SHIFT;
 
-	nlmsg_for_each_attr(attr, info->nlhdr, GENL_HDRLEN, left)
-	{
+	nlmsg_for_each_attr(attr, info->nlhdr, GENL_HDRLEN, left) {
 		int err =
 			nla_type(attr) == AUXTAP_A_CHANNEL ? parse_channel(info, attr, config) : 0;
 

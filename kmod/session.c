@@ -147,10 +147,11 @@ int auxtap_session_set_state(struct auxtap_session *session, enum auxtap_state s
 	if (err)
 		return err;
 
-	if (state == AUXTAP_STATE_STOPPED)
-		auxtap_follow_drop_all(session);
 	auxtap_threads_switch(session);
 	auxtap_cpus_switch(session);
+	/* Second, or a thread held at the trigger would run on and overwrite its history. */
+	if (state == AUXTAP_STATE_STOPPED)
+		auxtap_follow_drop_all(session);
 	auxtap_netlink_notify(session);
 	return 0;
 }

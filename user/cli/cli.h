@@ -15,6 +15,10 @@ struct command {
 	int (*run)(int argc, char **argv); /* argv[0] is the name; returns the exit status */
 };
 
+extern const struct command record_command;
+extern const struct command control_command;
+extern const struct command status_command;
+
 /* One line on stderr, with names made printable. */
 __printf(1, 2) void cli_note(const char *format, ...);
 

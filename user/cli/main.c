@@ -4,6 +4,9 @@
 #include "cli/cli.h"
 
 static const struct command *const commands[] = {
+	&record_command,
+	&control_command,
+	&status_command,
 	NULL,
 };
 

@@ -152,6 +152,7 @@ enum note_kind {
 	NOTE_FILE = 1,
 	NOTE_UNTRACED = 2,
 	NOTE_STALL = 3,
+	NOTE_PAUSE = 4,
 };
 
 struct note_header {
@@ -184,6 +185,13 @@ struct note_stall {
 	struct note_header note;
 	u32 pid;
 	u32 tid;
+	u64 start;
+	u64 end;
+};
+
+/* Tracing was turned off on purpose between these times, for all threads. */
+struct note_pause {
+	struct note_header note;
 	u64 start;
 	u64 end;
 };

@@ -22,7 +22,7 @@
  *    event on the client itself, with the wanted attributes.
  * 2. Send AUXTAP_CMD_CREATE. Close the templates, since trace units allow one user at a time.
  * 3. For each target, open a *proof* (a dummy event on it), send AUXTAP_CMD_ATTACH, and close it.
- * 4. Call AUXTAP_IOC_SERVE until it clears AUXTAP_SERVE_AGAIN; send AUXTAP_CMD_START.
+ * 4. Call AUXTAP_IOC_SERVE until it clears AUXTAP_SERVE_ATTACHING; send AUXTAP_CMD_START.
  * 5. Repeat: poll(2) the device, call AUXTAP_IOC_SERVE, act on its messages.
  * 6. Send AUXTAP_CMD_STOP, serve until AUXTAP_SERVE_FINISHED, and close the device.
  *
@@ -266,8 +266,10 @@ struct auxtap_ack {
 	__u32 flags; /* AUXTAP_ACK_F_* */
 };
 
-#define AUXTAP_SERVE_AGAIN    (1 << 0) /* there is more to do at once */
-#define AUXTAP_SERVE_FINISHED (1 << 1) /* the session has stopped, and has no stream left */
+#define AUXTAP_SERVE_AGAIN (1 << 0) /* there is more to do at once */
+#define AUXTAP_SERVE_ATTACHING \
+	(1 << 1) /* some CPU, or thread that was found running, still lacks events */
+#define AUXTAP_SERVE_FINISHED (1 << 2) /* the session has stopped, and has no stream left */
 
 /* The room for messages must exceed the number of streams by this much. */
 #define AUXTAP_SERVE_HEADROOM 128
