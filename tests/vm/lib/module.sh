@@ -4,14 +4,16 @@
 
 # make_module KDIR DIR COPY
 make_module() {
-	local log=$2.log sources key
+	local log=$2.log sources key kunit=
 
 	# Even with nothing to do, Kbuild takes about as long as a boot.
 	sources=$(cd "$checkout" && find Kbuild kmod include tests/kunit -type f 2>/dev/null | sort) || :
 	key=$(cd "$checkout" && xargs -d '\n' sha256sum <<<"$sources" | digest - "$1/.config")
 	if [[ ! -e $2/auxtap.ko || $key != "$(cat "$2.key" 2>/dev/null)" ]]; then
 		rm -f "$log" "$2.key"
-		logged "$log" make -C "$checkout" -j "$(nproc)" module "KDIR=$1" "MODULE_DIR=$2"
+		! grep -qx CONFIG_KUNIT=y "$1/.config" || kunit=y
+		logged "$log" make -C "$checkout" -j "$(nproc)" module "KDIR=$1" "MODULE_DIR=$2" \
+			"AUXTAP_KUNIT=$kunit"
 		grep -A 4 -i 'warning:' "$log" >&2 || :
 		echo "$key" >"$2.key"
 	fi

@@ -1,0 +1,201 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154 # selftest sets the paths
+# Checks of the PT model: stock perf records in the guest, and decodes here, where it is quicker.
+# Each runs in an empty directory of its own.
+
+# The build-ID cache carries the guest's vDSO out.
+decode() {
+	perf --buildid-dir "$PWD/ids" "$@"
+}
+
+# record [RUN_OPTION...] -- PERF_ARGUMENTS...: one recording, N.data, for each string of arguments.
+record() {
+	local options=() script='set -e' number=0 arguments
+
+	while [[ $1 != -- ]]; do
+		options+=("$1")
+		shift
+	done
+	for arguments in "${@:2}"; do
+		number=$((number + 1))
+		script+=$'\n'"perf --buildid-dir '$PWD/ids' record -q -o $number.data $arguments"
+	done
+	cc -O1 -o awkward "$rig/checks/awkward.c"
+	cc -m32 -nostdlib -static -o i386 "$rig/checks/i386.S"
+	vm --share . --count count "${options[@]}" -- sh -c "$script"
+}
+
+errors() {
+	decode script -i "$1" --itrace=e
+}
+
+instructions() {
+	decode report -i "$1" --itrace=i1i --stdio --sort comm |
+		awk '/^# Samples:/ { wanted = /instructions/ }
+		     /^# Event count/ && wanted { total += $NF }
+		     END { print total + 0 }'
+}
+
+# packets FILE NAME
+packets() {
+	decode script -i "$1" -D | awk -v name="$2" '
+		$1 == "." { for (i = 3; $i ~ /^[0-9a-f][0-9a-f]$/; i++); count += $i == name }
+		END { print count + 0 }'
+}
+
+# One line of "SIZE FLAGS" for each piece of trace that the driver handed over.
+pieces() {
+	decode script -i "$1" -D | awk '/PERF_RECORD_AUX / { print $(NF - 3), $(NF - 1) }' |
+		while read -r size flags; do
+			echo $((size)) $((flags))
+		done
+}
+
+expect_models_count() {
+	local data total=0
+
+	for data in *.data; do
+		total=$((total + $(instructions "$data")))
+	done
+	expect "the model's count" "$(<count)" -gt 0
+	expect "perf's count" "$total" -eq "$(<count)"
+}
+
+expect_exact() {
+	local data
+
+	for data in *.data; do
+		errors "$data" >"$data.errors"
+		expect "errors in $data" "$(head -n 5 "$data.errors")" = ""
+	done
+	expect_models_count
+}
+
+# traces_user_code KERNEL
+traces_user_code() {
+	record --kernel "$1" -- '--per-thread -e intel_pt//u ./awkward' '--per-thread -e intel_pt//u ./i386'
+	expect_exact
+}
+
+honours_the_configuration() {
+	local plain='--per-thread -e intel_pt/mtc=0' bytes
+
+	record -- "$plain/u ./awkward" "$plain,noretcomp/u ./awkward" "$plain,psb_period=0/u ./awkward" \
+		"$plain,branch=0,pt=1/u ./awkward"
+	expect_exact
+	expect "MTCs" "$(packets 1.data MTC)" -eq 0
+	# Of the 129 returns from each descent, 64 at most are compressed.
+	expect "TIPs" "$(packets 1.data TIP)" -ge $((100 * 65))
+	expect "TIPs without compression" "$(packets 2.data TIP)" -ge $(($(packets 1.data TIP) + 100 * 50))
+	bytes=$(pieces 3.data | awk '{ total += $1 } END { print total }')
+	expect "bytes for each PSB" $((bytes / $(packets 3.data PSB))) -le 2100
+	expect "bytes for each PSB" $((bytes / $(packets 3.data PSB))) -ge 1900
+	expect "TNTs without BranchEn" "$(packets 4.data TNT)" -eq 0
+}
+
+# The times of FILE's branches must lie between its exec and its exit, and fill most of that span.
+expect_true_times() {
+	decode script -i "$1" --itrace=b --ns --show-task-events -F time,ip | awk '
+		{ time = $1 + 0 }
+		/COMM exec/ { exec = time }
+		/RECORD_EXIT/ { end = time }
+		!/PERF_RECORD/ { if (!first) first = time; last = time }
+		END {
+			printf "exec %.9f, branches %.9f to %.9f, exit %.9f\n", exec, first, last, end
+			exit !(exec && exec < first && last < end && last - first > (end - exec) / 2)
+		}'
+}
+
+tells_the_time() {
+	local packet
+
+	record -- '-e intel_pt//u ./awkward 500' '-e intel_pt/cyc/u ./awkward 500'
+	expect_exact
+	for packet in TSC TMA MTC CBR; do
+		expect "$packet packets" "$(packets 1.data $packet)" -gt 0
+	done
+	expect "CYCs unasked for" "$(packets 1.data CYC)" -eq 0
+	expect "CYCs" "$(packets 2.data CYC)" -gt "$(packets 2.data TNT)"
+	expect_true_times 1.data
+	expect_true_times 2.data
+}
+
+traces_processes_across_cpus() {
+	record --cpus 4 -- "-e intel_pt//u sh -c 'for i in 1 2 3 4 5 6; do ./awkward & done; wait'"
+	expect_exact
+}
+
+traces_the_kernel() {
+	# The kernel patches itself when its first event is opened and its last is closed. An outer
+	# event keeps the text still until the inner perf has copied it.
+	record -- "-e dummy:u --no-buildid perf --buildid-dir $PWD/ids record -q -o kernel.data --kcore \
+		-m,16M -e intel_pt//uk sh -c './awkward 10; ./i386'"
+	rm 1.data
+	expect_exact
+	expect "PIPs" "$(packets kernel.data PIP)" -gt 0
+	decode script -i kernel.data --itrace=b -F flags,ip,sym >branches
+	grep -q 'hw int' branches
+	grep -q sysret branches
+	grep -q iret branches
+}
+
+traced_functions() {
+	decode script -i "$1" --itrace=i1i -F ip,sym | awk '{ print $2 }' | sort -u | xargs
+}
+
+filters_by_address() {
+	local event='--per-thread -e intel_pt//u'
+
+	record -- "$event --filter 'filter first_filtered @ awkward,filter second_filtered @ awkward' ./awkward" \
+		"$event --filter 'stop halfway @ awkward' ./awkward"
+	expect_exact
+	expect "traced functions" "$(traced_functions 1.data)" = "first_filtered second_filtered"
+	expect "TraceStops" "$(packets 2.data TraceSTOP)" -gt 0
+}
+
+# With a buffer of 64 KiB, the driver asks for an interrupt after each half.
+readonly WATERMARK=$((32 << 10))
+
+# expect_interrupts_after BYTES [RUN_OPTION...]
+expect_interrupts_after() {
+	local largest
+
+	# On one CPU, with perf first in line, the buffer is drained before it can fill.
+	record --cpus 1 "${@:2}" -- \
+		'-r 1 -m,64K --per-thread -e intel_pt/noretcomp,mtc=0/u chrt -o 0 ./awkward 1000'
+	expect_exact
+	largest=$(pieces 1.data | sort -n | awk 'END { print $1 }')
+	expect "the largest piece" "$largest" -ge "$1"
+	expect "the largest piece" "$largest" -le $(($1 + 4096))
+}
+
+interrupts_on_time() {
+	expect_interrupts_after $WATERMARK
+}
+
+interrupts_late() {
+	expect_interrupts_after $((WATERMARK + 10000)) --pmi-delay 10000
+}
+
+stops_when_full() {
+	# Stopping perf keeps the buffer from being drained.
+	# shellcheck disable=SC2016 # the guest expands it
+	record -- '-m,16K --per-thread -e intel_pt//u sh -c "kill -STOP \$PPID; (sleep 3; kill -CONT \$PPID) & exec ./awkward 500"'
+	expect "truncated pieces" "$(pieces 1.data | awk '$2 % 2' | wc -l)" -gt 0
+	expect "bytes" "$(pieces 1.data | awk '{ total += $1 } END { print total }')" -le $((32 << 10))
+}
+
+wraps_in_snapshot_mode() {
+	record -- '-Se -m,64K --per-thread -e intel_pt/psb_period=0/u ./awkward 1000'
+	expect "errors" "$(errors 1.data)" = ""
+	expect "instructions" "$(instructions 1.data)" -lt $(($(<count) / 2))
+	[[ " $(traced_functions 1.data) " == *" _exit "* ]]
+}
+
+overflows() {
+	record --overflow 4000 -- '--per-thread -e intel_pt//u ./awkward'
+	errors 1.data >reported
+	expect "overflows" "$(grep -c 'Overflow packet' reported)" -ge 5
+	expect "other errors" "$(grep -v 'Overflow packet' reported | head -n 5)" = ""
+	expect_models_count
+}
