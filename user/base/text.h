@@ -23,4 +23,7 @@ static inline const char *text_plural(u64 count)
 	return count == 1 ? "" : "s";
 }
 
+/* The arguments for "%s thing%s". */
+#define TEXT_COUNTED(n) text_number(n).digits, text_plural(n)
+
 #endif
