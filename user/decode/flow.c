@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The engine's context: whose code is running, where addresses lead and where the counts go. */
+#include "decode/flow_internal.h"
+
+struct flow *flow_new(const struct history *history, struct flow_sink *sink)
+{
+	struct flow *flow = xcalloc(1, sizeof(*flow));
+
+	graph_init(&flow->graph);
+	memo_init(&flow->memo, &flow->graph);
+	locator_init(&flow->locator, history);
+	flow->sink = sink;
+	flow_lose(flow);
+	return flow;
+}
+
+void flow_free(struct flow *flow)
+{
+	flow_stats_free(&flow->stats);
+	locator_free(&flow->locator);
+	memo_free(&flow->memo);
+	graph_free(&flow->graph);
+	free(flow);
+}
+
+static struct flow_range range_of(const struct flow *flow, u32 id)
+{
+	const struct block_place *place = &flow->graph.places.items[id];
+
+	return (struct flow_range){
+		.task = flow->counted_task,
+		.cpu = flow->counted_cpu,
+		.image = place->image,
+		.address = place->address,
+		.starts = place->starts,
+		.count = 1,
+		.kind = BLOCK_FALL,
+	};
+}
+
+void flow_flush(struct flow *flow)
+{
+	struct graph *graph = &flow->graph;
+
+	memo_collect(&flow->memo);
+	vec_for_each(id, &graph->counted) {
+		struct block *block = &graph->blocks.items[*id];
+		struct flow_range range = range_of(flow, *id);
+
+		range.taken = block->left_by[EDGE_TAKEN];
+		range.count = block->left_by[EDGE_FALL] + range.taken;
+		range.kind = block->kind;
+		range.target = graph_edge_address(graph, *id, EDGE_TAKEN);
+		if (range.count)
+			flow->sink->ran(flow->sink, &range);
+		block->left_by[EDGE_FALL] = block->left_by[EDGE_TAKEN] = 0;
+		block->listed = false;
+	}
+	graph->counted.count = 0;
+}
+
+void flow_count_thread(struct flow *flow)
+{
+	if (flow->locator.task)
+		map_slot(&flow->stats.threads, flow->locator.task->serial)->value = 1;
+}
+
+void flow_count_part(struct flow *flow, u32 id, u64 starts)
+{
+	struct flow_range range = range_of(flow, id);
+
+	range.starts &= starts;
+	if (range.starts) {
+		flow->sink->ran(flow->sink, &range);
+		flow_count_thread(flow);
+	}
+}
+
+void flow_count_call(struct flow *flow, u32 id)
+{
+	struct flow_range range = range_of(flow, id);
+
+	flow->sink->called(flow->sink, &range);
+}
+
+static void seek(struct flow *flow, u64 time)
+{
+	struct locator *locator = &flow->locator;
+
+	locator_seek(locator, time);
+	if (flow->sink->tells_apart(flow->sink, flow->counted_task, flow->counted_cpu,
+				    locator->task, locator->cpu))
+		flow_flush(flow);
+	flow->counted_task = locator->task;
+	flow->counted_cpu = locator->cpu;
+}
+
+void flow_open_stream(struct flow *flow, s32 tid, s32 cpu)
+{
+	flow->locator.tid = tid;
+	flow->locator.cpu = cpu;
+	flow->locator.latest = 0;
+	flow->isa = 0;
+	flow_lose(flow);
+	seek(flow, 0);
+}
+
+void flow_set_bounds(struct flow *flow, u64 earliest, u64 latest)
+{
+	flow->locator.latest = latest;
+	seek(flow, max(earliest, flow->locator.now));
+}
+
+void flow_set_time(struct flow *flow, u64 time)
+{
+	if (time >= flow->locator.deadline)
+		seek(flow, min(time, UINT64_MAX - 1));
+	else
+		flow->locator.now = max(time, flow->locator.now);
+}
+
+void flow_lose(struct flow *flow)
+{
+	flow->block = NO_BLOCK;
+	flow->waiting = NO_DECISIONS;
+	flow->depth = 0;
+	flow->left_at = (struct code_address){};
+	flow->left_by_syscall = false;
+}
+
+const struct flow_target *flow_fill_target(struct flow *flow, struct flow_target *target,
+					   u64 address)
+{
+	struct code_address place;
+
+	if (!locator_resolve(&flow->locator, address, &place))
+		return NULL;
+	*target = (struct flow_target){
+		.address = address,
+		.tag = flow_target_tag(flow),
+		.block = graph_block_at(&flow->graph, place, flow->isa),
+		.mid_function = place.image && !place.image->problem &&
+				!symbol_table_has_start(&place.image->symbols, place.address),
+	};
+	return target;
+}
+
+u32 flow_cross_images(struct flow *flow, u32 id)
+{
+	struct block_place from = flow->graph.places.items[id];
+	const struct flow_target *target;
+
+	if (graph_kind(&flow->graph, id) != BLOCK_NO_CODE || !from.image || !from.image->fixed)
+		return NO_BLOCK;
+	target = flow_find_target(flow, from.address, flow_target_tag(flow));
+	return target && target->block != id ? target->block : NO_BLOCK;
+}
+
+u32 flow_trim_stack(struct flow *flow, u32 depth)
+{
+	memmove(flow->stack + 1, flow->stack + depth + 1 - FLOW_STACK_KEPT,
+		FLOW_STACK_KEPT * sizeof(*flow->stack));
+	return FLOW_STACK_KEPT;
+}
+
+void flow_push_return(struct flow *flow)
+{
+	flow->stack[++flow->depth] = graph_next(&flow->graph, flow->block, EDGE_FALL);
+	if (flow->depth >= FLOW_STACK_SIZE)
+		flow->depth = flow_trim_stack(flow, flow->depth);
+}
+
+enum flow_error flow_fail(struct flow *flow, enum flow_error error)
+{
+	if (error) {
+		flow->stats.errors[error]++;
+		flow_lose(flow);
+	}
+	return error;
+}
+
+enum flow_error flow_fail_at(struct flow *flow, u32 id)
+{
+	enum block_kind kind = graph_kind(&flow->graph, id);
+	const struct block_place *place = &flow->graph.places.items[id];
+	struct flow_stats *stats = &flow->stats;
+
+	if (kind == BLOCK_BAD_CODE)
+		return flow_fail(flow, FLOW_BAD_INSTRUCTION);
+	if (kind != BLOCK_NO_CODE || id == NO_BLOCK)
+		return flow_fail(flow, FLOW_MISMATCH);
+	if (place->image && place->image->problem) {
+		map_slot(&stats->missing, (uintptr_t)place->image)->value++;
+		return flow_fail(flow, FLOW_MISSING_CODE);
+	}
+	if (!stats->errors[FLOW_UNMAPPED] || place->address < stats->lowest_unmapped)
+		stats->lowest_unmapped = place->address;
+	return flow_fail(flow, FLOW_UNMAPPED);
+}
+
+void flow_stats_merge(struct flow_stats *into, struct flow_stats *from)
+{
+	if (from->errors[FLOW_UNMAPPED] &&
+	    (!into->errors[FLOW_UNMAPPED] || from->lowest_unmapped < into->lowest_unmapped))
+		into->lowest_unmapped = from->lowest_unmapped;
+	for (size_t i = 0; i < FLOW_ERROR_COUNT; i++)
+		into->errors[i] += from->errors[i];
+	into->overflows += from->overflows;
+	into->skipped_bytes += from->skipped_bytes;
+	map_for_each(slot, &from->missing)
+		map_slot(&into->missing, slot->key)->value += slot->value;
+	map_for_each(slot, &from->threads)
+		map_slot(&into->threads, slot->key)->value = 1;
+	flow_stats_free(from);
+}
+
+void flow_stats_free(struct flow_stats *stats)
+{
+	map_free(&stats->missing);
+	map_free(&stats->threads);
+	*stats = (struct flow_stats){};
+}

@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The flow engine follows the program through its code, steered by what a packet layer takes from
+ * the trace, and counts what ran. It knows no trace format.
+ *
+ * It never runs ahead of the trace: code is counted only once a later branch or event proves it
+ * ran.
+ */
+#ifndef AUXTAP_DECODE_FLOW_H
+#define AUXTAP_DECODE_FLOW_H
+
+#include "decode/locator.h"
+#include "decode/memo.h"
+
+/* Why the flow was lost. */
+enum flow_error {
+	FLOW_OK,
+	FLOW_MISSING_CODE, /* the image's file is missing or is another one */
+	FLOW_UNMAPPED,
+	FLOW_AMBIGUOUS_CODE,
+	FLOW_BAD_INSTRUCTION,
+	FLOW_MISMATCH,
+	FLOW_BAD_PACKET,
+	FLOW_ERROR_COUNT
+};
+
+/* A zeroed set of statistics is empty. */
+struct flow_stats {
+	u64 errors[FLOW_ERROR_COUNT];
+	u64 lowest_unmapped; /* an example address for FLOW_UNMAPPED */
+	u64 overflows;
+	u64 skipped_bytes;  /* on the way to a sync point */
+	struct map missing; /* image -> errors */
+	struct map threads; /* the serial of each thread that ran code */
+};
+
+/* Instructions that ran one after another, @count times. */
+struct flow_range {
+	const struct task *task; /* NULL if unknown */
+	s32 cpu;
+	const struct image *image;
+	u64 address;
+	u64 starts; /* bit n is set if an instruction starts n bytes in */
+	u64 count;
+	u64 taken;	      /* how often the last instruction branched */
+	enum block_kind kind; /* of the last instruction */
+	u64 target;	      /* of a direct branch, in the same image */
+};
+
+/* Receives the counts, in no particular order. */
+struct flow_sink {
+	void (*ran)(struct flow_sink *sink, const struct flow_range *range);
+
+	/* A call that went indirectly, or from another image, to where no function is known to
+	 * start. */
+	void (*called)(struct flow_sink *sink, const struct flow_range *entry);
+
+	/* Counts are handed over between two threads or CPUs only if the sink tells them apart. */
+	bool (*tells_apart)(struct flow_sink *sink, const struct task *a, s32 a_cpu,
+			    const struct task *b, s32 b_cpu);
+};
+
+/* Not canonical on any architecture. */
+#define NO_TARGET BIT(63)
+
+/* Some branch decisions (see NO_DECISIONS), then the target of an indirect branch or NO_TARGET. */
+struct flow_run {
+	u64 decisions;
+	u64 target;
+};
+
+struct flow_target {
+	u64 address;
+	u32 tag; /* of the view and the instruction set that it was looked up in */
+	u32 block : 31;
+	u32 mid_function : 1;
+};
+
+#define FLOW_TARGET_BITS 13
+
+/* Deeper than any processor's stack for return compression. */
+#define FLOW_STACK_KEPT 64
+#define FLOW_STACK_SIZE 1024
+
+struct flow {
+	struct graph graph;
+	struct memo memo;
+	struct locator locator;
+	struct flow_sink *sink;
+	struct flow_stats stats;
+
+	u32 block;    /* the next to run */
+	enum isa isa; /* for the next target */
+	u64 waiting;  /* decisions that came before the target of an earlier branch */
+	u32 depth;
+	u32 stack[FLOW_STACK_SIZE + SEGMENT_CALLS]; /* stack[0] stays NO_BLOCK */
+
+	struct code_address left_at; /* where the thread should come back to */
+	bool left_by_syscall;
+
+	const struct task *counted_task; /* whose counts the memo and the graph hold */
+	s32 counted_cpu;
+
+	struct flow_target targets[1 << FLOW_TARGET_BITS];
+};
+
+struct flow *flow_new(const struct history *history, struct flow_sink *sink);
+void flow_free(struct flow *flow);
+
+/* Turns to the stream of a thread, or of a CPU if @cpu is not -1. */
+void flow_open_stream(struct flow *flow, s32 tid, s32 cpu);
+
+/* For a trace without timestamps: what follows was written between these two times. */
+void flow_set_bounds(struct flow *flow, u64 earliest, u64 latest);
+
+/* Time need not be passed on until it reaches flow_deadline(), and never goes back. */
+void flow_set_time(struct flow *flow, u64 time);
+
+static inline u64 flow_deadline(const struct flow *flow)
+{
+	return flow->locator.deadline;
+}
+
+/* Hands all counts to the sink. */
+void flow_flush(struct flow *flow);
+
+/* Forgets the position and the return stack, after trace was lost. */
+void flow_lose(struct flow *flow);
+
+/* Counts @error, unless it is FLOW_OK, and returns it. All functions below count their own. */
+enum flow_error flow_fail(struct flow *flow, enum flow_error error);
+
+/* Continues at @address, without a branch instruction: at a sync point or an interrupt. */
+enum flow_error flow_jump(struct flow *flow, u64 address);
+
+/* The same, when tracing resumes after a time in which the thread may have changed. */
+enum flow_error flow_enter(struct flow *flow, u64 address);
+
+enum flow_error flow_follow(struct flow *flow, const struct flow_run *runs, size_t count);
+
+/* Whether flow_advance() would succeed. */
+bool flow_can_reach(struct flow *flow, u64 address);
+
+/* Runs up to the instruction at @address, over direct branches only. */
+enum flow_error flow_advance(struct flow *flow, u64 address);
+
+/* Runs through the branch that leaves the traced code, for @target if that is not NO_TARGET. */
+enum flow_error flow_leave(struct flow *flow, u64 target);
+
+/* Tracing stops before the current instruction. */
+void flow_interrupt(struct flow *flow);
+
+/* Adds @from to @into, and frees @from. */
+void flow_stats_merge(struct flow_stats *into, struct flow_stats *from);
+void flow_stats_free(struct flow_stats *stats);
+
+#endif

@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What happens between branch decisions: tracing starts and stops, and interrupts arrive. */
+#include "decode/flow_internal.h"
+
+/* Far more blocks than real code runs through without a decision. */
+#define MAX_STRAIGHT_BLOCKS 65536
+
+static struct code_address place_of(const struct flow *flow, u32 id)
+{
+	const struct block_place *place = &flow->graph.places.items[id];
+
+	return (struct code_address){ place->image, place->address };
+}
+
+static bool same_place(struct code_address a, struct code_address b)
+{
+	return a.image == b.image && a.address == b.address;
+}
+
+/* The block at the virtual @address, or NO_BLOCK if its code is ambiguous. */
+static u32 block_at(struct flow *flow, u64 address)
+{
+	const struct flow_target *target = flow_find_target(flow, address, flow_target_tag(flow));
+
+	return target ? target->block : NO_BLOCK;
+}
+
+enum flow_error flow_jump(struct flow *flow, u64 address)
+{
+	flow->waiting = NO_DECISIONS;
+	flow->block = block_at(flow, address);
+	return flow_fail(flow, flow->block == NO_BLOCK ? FLOW_AMBIGUOUS_CODE : FLOW_OK);
+}
+
+enum flow_error flow_enter(struct flow *flow, u64 address)
+{
+	bool resumes = same_place(place_of(flow, block_at(flow, address)), flow->left_at);
+	u64 time;
+
+	while ((time = locator_reentry_time(&flow->locator, address,
+					    flow->left_by_syscall && !resumes))) {
+		flow->left_by_syscall = false;
+		flow_set_time(flow, time);
+	}
+	return flow_jump(flow, address);
+}
+
+/* The block that runs in place of @id, which differs only at the edge of an image. */
+static u32 real_block(struct flow *flow, u32 id)
+{
+	return flow_cross_images(flow, id) ?: id;
+}
+
+static u32 block_after(struct flow *flow, u32 id)
+{
+	return real_block(
+		flow, graph_next(&flow->graph, id, block_only_edge(graph_kind(&flow->graph, id))));
+}
+
+static void run_blocks(struct flow *flow, size_t count)
+{
+	if (count)
+		flow_count_thread(flow);
+	while (count--) {
+		enum block_kind kind = graph_kind(&flow->graph, flow->block);
+
+		graph_count(&flow->graph, flow->block, block_only_edge(kind), 1);
+		if (kind == BLOCK_CALL)
+			flow_push_return(flow);
+		flow->block = block_after(flow, flow->block);
+	}
+}
+
+static bool block_has(struct flow *flow, u32 id, struct code_address place)
+{
+	const struct block_place *own;
+	u64 offset;
+
+	graph_kind(&flow->graph, id);
+	own = &flow->graph.places.items[id];
+	offset = place.address - own->address;
+	return id != NO_BLOCK && own->image == place.image &&
+	       (!offset || (offset < BLOCK_SPAN && (own->starts & BIT(offset))));
+}
+
+/* The way on from the current block that needs no trace. */
+struct straight {
+	u32 last;      /* has the goal, needs trace or has no code */
+	size_t length; /* in blocks before @last */
+	bool reached;
+};
+
+static struct straight look_ahead(struct flow *flow, struct code_address goal, enum block_kind stop)
+{
+	struct straight way = { .last = flow->block = real_block(flow, flow->block) };
+
+	for (; way.length < MAX_STRAIGHT_BLOCKS; way.length++) {
+		enum block_kind kind = graph_kind(&flow->graph, way.last);
+
+		way.reached = block_has(flow, way.last, goal);
+		if (way.reached || kind == stop || !block_needs_no_trace(kind))
+			break;
+		way.last = block_after(flow, way.last);
+	}
+	return way;
+}
+
+bool flow_can_reach(struct flow *flow, u64 address)
+{
+	return look_ahead(flow, place_of(flow, block_at(flow, address)), BLOCK_UNREAD).reached;
+}
+
+/* Code that leads to where no code is known has run. Code that leads astray may not have. */
+static enum flow_error fail_on(struct flow *flow, struct straight way)
+{
+	if (graph_kind(&flow->graph, way.last) >= BLOCK_NO_CODE)
+		run_blocks(flow, way.length);
+	return flow_fail_at(flow, way.last);
+}
+
+enum flow_error flow_advance(struct flow *flow, u64 address)
+{
+	u32 goal = block_at(flow, address);
+	struct code_address place = place_of(flow, goal);
+	struct straight way;
+
+	if (goal == NO_BLOCK)
+		return flow_fail(flow, FLOW_AMBIGUOUS_CODE);
+	if (flow->waiting != NO_DECISIONS)
+		return flow_fail(flow, FLOW_MISMATCH);
+	way = look_ahead(flow, place, BLOCK_UNREAD);
+	if (!way.reached)
+		return fail_on(flow, way);
+	run_blocks(flow, way.length);
+	flow_count_part(flow, way.last, BIT(place.address - place_of(flow, way.last).address) - 1);
+	flow->block = goal;
+	return FLOW_OK;
+}
+
+/* The number of blocks up to and with the first direct branch on @way, or 0. */
+static size_t first_branch(struct flow *flow, struct straight way, struct code_address target)
+{
+	u32 id = flow->block;
+
+	for (size_t i = 1; i <= way.length; i++) {
+		bool branches = block_only_edge(graph_kind(&flow->graph, id)) == EDGE_TAKEN;
+
+		id = block_after(flow, id);
+		if (branches && (!target.address || same_place(place_of(flow, id), target)))
+			return i;
+	}
+	return 0;
+}
+
+static void leave_by(struct flow *flow, size_t blocks_before, enum edge edge)
+{
+	run_blocks(flow, blocks_before);
+	graph_count(&flow->graph, flow->block, edge, 1);
+	flow_count_thread(flow);
+	flow->left_at = place_of(flow, flow->block);
+	flow->left_at.address = graph_edge_address(&flow->graph, flow->block, EDGE_FALL);
+	flow->left_by_syscall = graph_kind(&flow->graph, flow->block) == BLOCK_FAR;
+	flow->block = NO_BLOCK;
+}
+
+enum flow_error flow_leave(struct flow *flow, u64 target)
+{
+	bool has_target = target != NO_TARGET;
+	struct code_address goal = place_of(flow, has_target ? block_at(flow, target) : NO_BLOCK);
+	struct straight way = look_ahead(flow, (struct code_address){},
+					 has_target ? BLOCK_UNREAD : BLOCK_SPACE_SWITCH);
+	enum block_kind kind = graph_kind(&flow->graph, way.last);
+	bool changes_context =
+		kind == BLOCK_FAR || kind == BLOCK_VM_ENTRY || kind == BLOCK_SPACE_SWITCH;
+	size_t direct = 0;
+	bool falls;
+
+	if (flow->waiting != NO_DECISIONS)
+		return flow_fail(flow, FLOW_MISMATCH);
+
+	/* Skylake drops the target when a direct branch leaves an address filter (erratum SKL014).
+	 */
+	if (has_target || (!changes_context && kind < BLOCK_NO_CODE))
+		direct = first_branch(flow, way, goal);
+	if (direct) {
+		leave_by(flow, direct - 1, EDGE_TAKEN);
+		return FLOW_OK;
+	}
+	if (kind >= BLOCK_NO_CODE || way.length == MAX_STRAIGHT_BLOCKS)
+		return fail_on(flow, way);
+	falls = kind == BLOCK_SPACE_SWITCH ||
+		(kind == BLOCK_CONDITIONAL &&
+		 goal.address == graph_edge_address(&flow->graph, way.last, EDGE_FALL));
+	leave_by(flow, way.length, falls ? EDGE_FALL : EDGE_TAKEN);
+	return FLOW_OK;
+}
+
+void flow_interrupt(struct flow *flow)
+{
+	u32 id = flow->block;
+
+	/* A VM entry that stops tracing is reported as if it had not run (erratum SKD022). */
+	if (graph_kind(&flow->graph, id) == BLOCK_VM_ENTRY &&
+	    flow->graph.places.items[id].starts == 1) {
+		leave_by(flow, 0, EDGE_TAKEN);
+		return;
+	}
+	flow->left_at = place_of(flow, id);
+	flow->left_by_syscall = false;
+	flow->block = NO_BLOCK;
+}

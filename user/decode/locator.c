@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "decode/locator.h"
+
+void locator_init(struct locator *locator, const struct history *history)
+{
+	*locator = (struct locator){ .history = history, .tid = -1, .cpu = -1 };
+	locator_seek(locator, 0);
+}
+
+void locator_free(struct locator *locator)
+{
+	map_for_each(slot, &locator->views)
+		free(slot->pointer);
+	map_free(&locator->views);
+}
+
+static struct view *find_view(struct locator *locator, const struct space *space)
+{
+	struct map_slot *slot = map_slot(&locator->views, (uintptr_t)space);
+	struct view *view = slot->pointer;
+
+	if (!view)
+		slot->pointer = view = xcalloc(1, sizeof(*view));
+	if (!period_has(view->valid, locator->now) || locator->latest >= view->valid.until)
+		*view = (struct view){ ++locator->last_tag, PERIOD_ALWAYS };
+	return view;
+}
+
+void locator_seek(struct locator *locator, u64 now)
+{
+	const struct history *history = locator->history;
+	struct period valid = { .until = space_next_change(&history->kernel, now) };
+	s32 tid = locator->tid;
+
+	locator->now = now;
+	locator->next_turn = NULL;
+	if (locator->cpu >= 0) {
+		const struct turn *turn =
+			history_turn(history, locator->cpu, now, &locator->next_turn);
+
+		tid = turn ? turn->tid : -1;
+		if (locator->next_turn)
+			valid.until = min(valid.until, locator->next_turn->since);
+	}
+	locator->task = history_task(history, tid, now, &valid);
+	locator->view = find_view(locator, locator->task ? locator->task->space : NULL);
+	locator->deadline = valid.until;
+	if (locator->task)
+		locator->deadline = min(valid.until, space_next_change(locator->task->space, now));
+}
+
+static bool is_mapped(const struct locator *locator, u64 address)
+{
+	struct period valid = PERIOD_ALWAYS;
+
+	return history_mapping(locator->history, locator->task, address, locator->now, &valid);
+}
+
+/* A new program always begins at the entry point of its interpreter, or at its own. */
+static u64 exec_time(const struct locator *locator, u64 address, bool after_syscall)
+{
+	s32 tid = locator->cpu >= 0 ? locator->task->tid : locator->tid;
+	const struct task *next = history_next_exec(locator->history, tid, locator->now);
+	struct period valid = PERIOD_ALWAYS;
+	const struct mapping *mapping;
+	struct code_address place;
+
+	if (!next || (!after_syscall && is_mapped(locator, address)))
+		return 0;
+	mapping = space_find(next->space, address, next->since, &valid);
+	place = mapping_resolve(mapping, address);
+	if (!place.image || (!place.image->problem && place.address != place.image->entry))
+		return 0;
+	return place.image->problem && is_mapped(locator, address) ? 0 : mapping->since;
+}
+
+u64 locator_reentry_time(const struct locator *locator, u64 address, bool after_syscall)
+{
+	const struct turn *next = locator->next_turn;
+
+	if (next && (!locator->task || next->vacated <= locator->now))
+		return next->since;
+	return locator->task ? exec_time(locator, address, after_syscall) : 0;
+}
+
+static bool same_code(const struct mapping *a, const struct mapping *b)
+{
+	return a->image == b->image && a->start - a->offset == b->start - b->offset;
+}
+
+bool locator_resolve(struct locator *locator, u64 address, struct code_address *place)
+{
+	struct period valid = PERIOD_ALWAYS;
+	const struct mapping *mapping =
+		history_mapping(locator->history, locator->task, address, locator->now, &valid);
+
+	locator->view->valid = period_overlap(locator->view->valid, valid);
+	while (mapping && valid.until <= locator->latest && valid.until != UINT64_MAX) {
+		u64 later = valid.until;
+
+		valid = PERIOD_ALWAYS;
+		if (!same_code(mapping, history_mapping(locator->history, locator->task, address,
+							later, &valid)))
+			return false;
+	}
+	*place = mapping_resolve(mapping, address);
+	return true;
+}
