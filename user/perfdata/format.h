@@ -21,7 +21,7 @@ struct perf_file_header {
 	u64 size;
 	u64 attr_size; /* of one entry in @attrs: a perf_event_attr, then a section of its IDs */
 	struct perf_file_section attrs;
-	struct perf_file_section data; /* its size stays 0 until the recording is finished */
+	struct perf_file_section data; /* if the file is unfinished, records can follow it */
 	struct perf_file_section event_types;
 	u64 features[PERF_FEATURE_BITS / 64]; /* a section for each set bit follows the data */
 };

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdarg.h>
+#include <sys/utsname.h>
+
+#include "perfdata/recording.h"
+
+void recording_warn(struct recording *recording, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vec_push(&recording->warnings, xvasprintf(format, args));
+	va_end(args);
+}
+
+static bool has_times(const struct event_list *events)
+{
+	vec_for_each(attr, &events->attrs)
+		if (!(*attr)->sample_id_all || !((*attr)->sample_type & PERF_SAMPLE_TIME))
+			return false;
+	return true;
+}
+
+static bool next_record(struct recording *recording, struct record *record)
+{
+	if (!perf_reader_next(&recording->reader, record))
+		return false;
+	if (!recording->position || record->type == PERF_RECORD_HEADER_ATTR)
+		recording->ordered_only = !has_times(&recording->reader.events);
+	recording->position++;
+	if (recording->ordered_only)
+		record->time = recording->position;
+	return true;
+}
+
+static void list_build_id(struct recording *recording, u16 misc, struct cursor body)
+{
+	const u8 *fields = cursor_take(&body, sizeof(struct perf_record_build_id) -
+						      sizeof(struct perf_event_header));
+	const char *path = cursor_string(&body);
+	struct build_id id;
+
+	if (body.overrun)
+		return;
+	fields += sizeof(s32);
+	id = build_id_from_bytes(fields, misc & PERF_RECORD_MISC_BUILD_ID_SIZE ?
+						 fields[BUILD_ID_MAX] :
+						 BUILD_ID_MAX);
+	image_set_list_id(&recording->history.images, path, &id);
+}
+
+static void read_features(struct recording *recording)
+{
+	struct cursor list = recording->reader.features[PERF_FEATURE_BUILD_ID];
+	struct utsname system;
+
+	while (list.left) {
+		struct perf_event_header header;
+
+		cursor_copy(&list, &header, sizeof(header));
+		list_build_id(recording, header.misc,
+			      cursor_split(&list, (u64)header.size - sizeof(header)));
+	}
+	recording->history.images.from_this_kernel =
+		!uname(&system) &&
+		!strcmp(system.release,
+			perf_reader_string(&recording->reader, PERF_FEATURE_OSRELEASE)) &&
+		!strcmp(system.nodename,
+			perf_reader_string(&recording->reader, PERF_FEATURE_HOSTNAME));
+}
+
+static void read_trace(struct recording *recording, const struct record *record)
+{
+	struct cursor body = record->body;
+	struct aux_owner owner;
+	u64 offset, reference;
+	u32 index;
+
+	cursor_u64(&body);
+	offset = cursor_u64(&body);
+	reference = cursor_u64(&body);
+	index = cursor_u32(&body);
+	owner.tid = (s32)cursor_u32(&body);
+	owner.cpu = (s32)cursor_u32(&body);
+	aux_queues_add_data(&recording->queues, owner, index, offset, reference, record->trace);
+}
+
+static void read_mark(struct recording *recording, const struct record *record)
+{
+	struct cursor body = record->body;
+	u64 from = cursor_u64(&body);
+	struct aux_mark mark = { .offset = from + cursor_u64(&body), .time = record->time };
+
+	mark.gap = cursor_u64(&body) & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL);
+	aux_queues_add_mark(&recording->queues, (struct aux_owner){ record->tid, record->cpu },
+			    from, mark);
+}
+
+static int read_record(struct recording *recording, const struct record *record, struct error *err)
+{
+	struct cursor body = record->body;
+
+	switch (record->type) {
+	case PERF_RECORD_SAMPLE:
+		recording->samples++;
+		history_mention(&recording->history, record->pid, record->tid);
+		break;
+	case PERF_RECORD_LOST:
+		cursor_u64(&body);
+		fallthrough;
+	case PERF_RECORD_LOST_SAMPLES:
+		recording->lost_records += cursor_u64(&body);
+		break;
+	case PERF_RECORD_AUX:
+		read_mark(recording, record);
+		break;
+	case PERF_RECORD_AUXTRACE:
+		read_trace(recording, record);
+		break;
+	case PERF_RECORD_AUXTRACE_INFO:
+		recording_read_trace_info(recording, record);
+		break;
+	case PERF_RECORD_HEADER_BUILD_ID:
+		list_build_id(recording, record->misc, body);
+		break;
+	case PERF_RECORD_AUXTAP_NOTE:
+		return recording_read_note(recording, record, err);
+	default:
+		recording_read_side_band(recording, record);
+	}
+	return 0;
+}
+
+static int read_records(struct recording *recording, struct error *err)
+{
+	struct record record;
+	int ret = perf_reader_open(&recording->reader, file_cursor(&recording->file), err);
+
+	while (!ret && next_record(recording, &record))
+		ret = read_record(recording, &record, err);
+	return ret;
+}
+
+int recording_open(struct recording *recording, const char *path, const char *symfs,
+		   struct error *err)
+{
+	int ret;
+
+	*recording = (struct recording){ .history.images.symfs = symfs };
+	ret = file_map(&recording->file, path, err);
+	if (ret)
+		return ret;
+	ret = read_records(recording, err);
+	if (ret) {
+		error_prefix(err, "%s", path);
+		return ret;
+	}
+	if (*recording->reader.damage.message)
+		recording_warn(recording, "%s: %s", path, recording->reader.damage.message);
+	read_features(recording);
+	history_finish(&recording->history);
+	aux_queues_finish(&recording->queues);
+	return 0;
+}
+
+void recording_close(struct recording *recording)
+{
+	vec_for_each(warning, &recording->warnings)
+		free(*warning);
+	vec_free(&recording->warnings);
+	vec_free(&recording->untraced);
+	aux_queues_free(&recording->queues);
+	history_free(&recording->history);
+	perf_reader_close(&recording->reader);
+	file_unmap(&recording->file);
+}
+
+void recording_visit_samples(struct recording *recording,
+			     void (*visit)(void *data, const struct record *sample), void *data)
+{
+	struct record record;
+
+	if (!recording->samples)
+		return;
+	perf_reader_rewind(&recording->reader);
+	recording->position = 0;
+	while (next_record(recording, &record))
+		if (record.type == PERF_RECORD_SAMPLE)
+			visit(data, &record);
+}
