@@ -15,6 +15,7 @@ struct command {
 	int (*run)(int argc, char **argv); /* argv[0] is the name; returns the exit status */
 };
 
+extern const struct command report_command;
 extern const struct command record_command;
 extern const struct command control_command;
 extern const struct command status_command;

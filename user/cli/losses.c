@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Tells the user what a result leaves out, and what to do about it. */
+#include "base/text.h"
+#include "cli/input.h"
+
+u64 total_decode_errors(const struct flow_stats *stats)
+{
+	u64 total = 0;
+
+	for (size_t i = 0; i < FLOW_ERROR_COUNT; i++)
+		total += stats->errors[i];
+	return total;
+}
+
+u64 total_gaps(const struct recording *recording, const struct flow_stats *stats)
+{
+	return recording->queues.gaps + stats->overflows;
+}
+
+u64 total_untraced(const struct recording *recording)
+{
+	u64 total = 0;
+
+	vec_for_each(untraced, &recording->untraced)
+		total += untraced->threads;
+	return total;
+}
+
+static void explain_recording(const struct recording *recording)
+{
+	u64 gaps = recording->queues.gaps;
+
+	vec_for_each(warning, &recording->warnings)
+		cli_note("%s", *warning);
+	vec_for_each(untraced, &recording->untraced)
+		cli_note("%s thread%s not traced: %s", TEXT_COUNTED(untraced->threads),
+			 untraced->reason);
+	if (recording->lost_records)
+		cli_note(
+			"%s record%s lost, so samples or mappings are missing; record again with larger buffers (-m)",
+			TEXT_COUNTED(recording->lost_records));
+	if (gaps && recording->queues.snapshots)
+		cli_note("%s gap%s between snapshots", TEXT_COUNTED(gaps));
+	else if (gaps)
+		cli_note(
+			"%s gap%s where a trace buffer was full, so counts are too low; record again with 'auxtap record --lossless', or larger buffers (-m)",
+			TEXT_COUNTED(gaps));
+	if (recording->stalls)
+		cli_note(
+			"threads were stalled %s time%s, %.1f ms in all, so that no trace was lost",
+			TEXT_COUNTED(recording->stalls), (double)recording->stalled_ns / 1e6);
+}
+
+static void explain_images(const struct recording *recording, const struct flow_stats *stats)
+{
+	vec_for_each(image, &recording->history.images.images) {
+		u64 errors = map_get(&stats->missing, (uintptr_t)*image);
+
+		if (errors)
+			cli_note("%s decode error%s: %s", TEXT_COUNTED(errors), (*image)->problem);
+		else if ((*image)->problem && recording->samples)
+			cli_note("no symbols: %s", (*image)->problem);
+	}
+}
+
+static void explain_decoding(const struct flow_stats *stats)
+{
+	static const char *const causes[FLOW_ERROR_COUNT] = {
+		[FLOW_AMBIGUOUS_CODE] =
+			"other code was mapped at the same address, and the trace has no timestamps to tell when; record with auxtap, or with 'perf record -T'",
+		[FLOW_BAD_INSTRUCTION] =
+			"the trace leads to bytes that are no known instruction; check whether the program changes its own code",
+		[FLOW_MISMATCH] =
+			"the trace does not fit the code; check that the binaries are the ones that ran, and that the file is intact",
+		[FLOW_BAD_PACKET] =
+			"the trace has bytes that are no packet; copy or record it again",
+	};
+
+	if (stats->overflows)
+		cli_note(
+			"%s gap%s where the processor's own buffer overflowed, so counts are too low; trace less (--filter, or no cyc)",
+			TEXT_COUNTED(stats->overflows));
+	if (stats->errors[FLOW_UNMAPPED])
+		cli_note(
+			"%s decode error%s: the trace leads to where no code is known, such as %#" PRIx64
+			"; a mapping record or an --image is missing",
+			TEXT_COUNTED(stats->errors[FLOW_UNMAPPED]), stats->lowest_unmapped);
+	for (size_t i = 0; i < FLOW_ERROR_COUNT; i++)
+		if (stats->errors[i] && causes[i])
+			cli_note("%s decode error%s: %s", TEXT_COUNTED(stats->errors[i]),
+				 causes[i]);
+	if (stats->skipped_bytes)
+		cli_note("%s byte%s of trace skipped on the way to a sync point",
+			 TEXT_COUNTED(stats->skipped_bytes));
+}
+
+void explain_losses(const struct recording *recording, const struct flow_stats *stats)
+{
+	explain_recording(recording);
+	explain_images(recording, stats);
+	explain_decoding(stats);
+}
