@@ -33,16 +33,51 @@ unpack_stock_kernel() {
 
 	[[ -d root/lib/modules ]] || ln -s usr/lib root/lib
 	relocate_headers "$PWD/root"
+	# Given this, Kbuild would want pahole, to describe each module in BTF.
+	rm -f "root/usr/src/$headers/vmlinux"
 	depmod -b root "$release"
 	ln -s "root/boot/vmlinuz-$release" vmlinuz
 	ln -s "root/usr/src/$headers" build
+}
+
+unpack_kernel_source() {
+	say "fetching the source of Debian's Linux 6.12"
+	apt_unpack "$PWD/package" linux-source-6.12
+	mkdir linux
+	# Most of the tree is of no use here, and writing it out takes longer than decompressing it.
+	xz -T0 -dc package/usr/src/linux-source-6.12.tar.xz |
+		tar -x -C linux --strip-components=1 --exclude='*/drivers/gpu/drm/amd/include' \
+			--exclude='*/boot/dts' --exclude='*/Documentation/devicetree' \
+			--exclude='*/tools/testing' --exclude='*/tools/perf'
+	rm -r package
+}
+
+build_debug_kernel() {
+	local source=$cache/kernel/source-6.12 dropped
+	local kbuild=(make -C "$source/linux" "O=$PWD/build" -j "$(nproc)")
+
+	need flex bison bc depmod
+	cached "$source" unpack_kernel_source
+	say "building the debug kernel; this takes several minutes"
+	logged "$PWD/log" "${kbuild[@]}" "KCONFIG_ALLCONFIG=$rig/debug.config" allnoconfig
+	! dropped=$(grep ^CONFIG_ "$rig/debug.config" | grep -vxFf build/.config) ||
+		die "Kconfig did not accept: $dropped"
+	logged "$PWD/log" "${kbuild[@]}" bzImage modules
+	logged "$PWD/log" "${kbuild[@]}" "INSTALL_MOD_PATH=$PWD/root" modules_install
+	ln -s build/arch/x86/boot/bzImage vmlinuz
 }
 
 # kernel_prepare NAME: prints the kernel's directory.
 kernel_prepare() {
 	local dir=$cache/kernel/x86_64-$1
 
-	[[ $1 && ${STOCK_KERNELS[$1]-} ]] || die "unknown kernel '$1'; choose 6.1 or 6.12"
-	cached "$dir" unpack_stock_kernel "$1"
+	if [[ $1 == debug ]]; then
+		dir+=-$(grep ^CONFIG_ "$rig/debug.config" | sort | digest -)
+		cached "$dir" build_debug_kernel
+	else
+		[[ $1 && ${STOCK_KERNELS[$1]-} ]] ||
+			die "unknown kernel '$1'; choose 6.1, 6.12 or debug"
+		cached "$dir" unpack_stock_kernel "$1"
+	fi
 	echo "$dir"
 }

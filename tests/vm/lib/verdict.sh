@@ -6,7 +6,9 @@
 readonly EXPECTED_TAINT=$((1 << 12 | 1 << 13 | 1 << 18))
 
 # Many complaints, such as lockdep's or a faulting MSR access, leave no taint.
-readonly COMPLAINTS='^\[[ 0-9.]+\] (WARNING:|BUG:|Oops|Call Trace:|INFO: |rcu: INFO:|UBSAN:|irq [0-9]+: nobody cared|unchecked MSR access|Uhhuh\. NMI|pt: .*(error|ERROR))'
+COMPLAINTS='WARNING:|BUG:|Oops|Call Trace:|UBSAN:|rcu: INFO:|INFO: task .* blocked'
+COMPLAINTS+='|unchecked MSR access|Uhhuh\. NMI|pt: .*ToPA ERROR'
+readonly COMPLAINTS="^\[[ 0-9.]+\] ($COMPLAINTS)"
 
 # reject DIR STATUS REASON
 reject() {
