@@ -31,6 +31,7 @@ static OPAQUE void halfway(void)
 	sink--;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): to outgrow the return stack */
 static OPAQUE void descend(int depth, void (*at_bottom)(void))
 {
 	if (depth)
@@ -74,6 +75,7 @@ static void fill(void *start, size_t size)
 
 static void unprotect(int signal)
 {
+	/* NOLINTNEXTLINE(bugprone-signal-handler): a plain system call on Linux */
 	mprotect(area, AREA_SIZE, PROT_READ | PROT_WRITE);
 }
 

@@ -2,6 +2,8 @@
 # shellcheck shell=bash disable=SC2154 # common.sh sets the paths
 # Debian packages and sources through a private apt state: no root needed, nothing installed.
 
+set -e
+
 readonly APT_SUITE=bookworm
 readonly APT_KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg
 
@@ -60,8 +62,7 @@ apt_unpack() (
 	for deb in *.deb; do
 		dpkg-deb -x "$deb" ..
 	done
-	cd ..
-	rm -r .debs
+	rm -r "$1/.debs"
 )
 
 # apt_unpack_source DIR PACKAGE: with Debian's patches applied. DIR must not exist.
@@ -72,6 +73,5 @@ apt_unpack_source() (
 	logged "$cache/apt/log" private_apt apt-get source --download-only "$2"
 	# apt has checked the files against the signed index.
 	logged "$cache/apt/log" dpkg-source --no-check --no-copy -x ./*.dsc "$1"
-	cd ..
 	rm -r "$1.download"
 )

@@ -3,6 +3,8 @@
 # Debian's QEMU with the trace models. One build tree serves every version of the models, so a
 # change to them recompiles little; each result is kept under a key of its own.
 
+set -e
+
 QEMU_OPTIONS=(
 	--target-list=x86_64-softmmu --without-default-features --enable-tcg
 	--without-default-devices --with-devices-x86_64=auxtap

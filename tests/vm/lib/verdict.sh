@@ -12,7 +12,7 @@ readonly COMPLAINTS="^\[[ 0-9.]+\] ($COMPLAINTS)"
 
 # reject DIR STATUS REASON
 reject() {
-	local log=$1/dmesg first
+	local log=$1/log first
 
 	[[ -s $log ]] || log=$1/console
 	# From just before the first complaint, since later ones tend to be its consequences.
@@ -41,7 +41,7 @@ check_verdict() {
 		die "the kernel leaked memory"
 	fi
 	# A test may have cleared the log, but not the console.
-	! grep -a -q -E "$COMPLAINTS" "$1/dmesg" "$1/console" ||
+	! grep -a -q -E "$COMPLAINTS" "$1/log" "$1/console" ||
 		reject "$1" "$RIG_FAILURE" "the kernel warned"
 	taint=$(<"$1/tainted")
 	((!(taint & ~EXPECTED_TAINT))) || reject "$1" "$RIG_FAILURE" "the kernel is tainted ($taint)"
