@@ -26,3 +26,13 @@ $(BUILD)/lint/%.tidy: %.c .clang-tidy $(BUILD)/%.o
 lint: $(patsubst %.c,$(BUILD)/lint/%.tidy,$(TIDY_FILES))
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck -x $(SCRIPTS)
+
+$(BUILD)/tests/peers/libipt_count: $(BUILD)/tests/peers/libipt_count.o $(CORE)
+	$(LINK) -o $@ $^ $(LIBS) -lipt
+
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+
+$(UNIT_TESTS): %: %.o $(call objects,$(wildcard tests/unit/support/*.c)) $(CORE)
+	$(LINK) -o $@ $^ $(LIBS) -lcmocka -lipt
+
+unit-tests: $(UNIT_TESTS)

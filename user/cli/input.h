@@ -56,7 +56,6 @@ void input_end_progress(struct input *input);
 /* Says on stderr all that could not be traced or decoded. */
 void explain_losses(const struct recording *recording, const struct flow_stats *stats);
 
-u64 total_decode_errors(const struct flow_stats *stats);
 u64 total_gaps(const struct recording *recording, const struct flow_stats *stats);
 u64 total_untraced(const struct recording *recording);
 

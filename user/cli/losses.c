@@ -3,15 +3,6 @@
 #include "base/text.h"
 #include "cli/input.h"
 
-u64 total_decode_errors(const struct flow_stats *stats)
-{
-	u64 total = 0;
-
-	for (size_t i = 0; i < FLOW_ERROR_COUNT; i++)
-		total += stats->errors[i];
-	return total;
-}
-
 u64 total_gaps(const struct recording *recording, const struct flow_stats *stats)
 {
 	return recording->queues.gaps + stats->overflows;

@@ -98,7 +98,7 @@ static void add_totals(struct table *table, const struct report *report)
 	const struct flow_stats *stats = &report->profile.stats;
 	const struct total others[] = {
 		{ "threads", stats->threads.count },
-		{ "decode_errors", total_decode_errors(stats) },
+		{ "decode_errors", flow_stats_errors(stats) },
 		{ "gaps", total_gaps(recording, stats) },
 		{ "lost_records", recording->lost_records },
 		{ "untraced_threads", total_untraced(recording) },
@@ -196,7 +196,7 @@ static int fail_empty(const struct report *report)
 	const struct flow_stats *stats = &report->profile.stats;
 	const char *cause = "it has neither trace nor samples; record again, for longer";
 
-	if (total_decode_errors(stats) || (recording->queues.size && !recording->format))
+	if (flow_stats_errors(stats) || (recording->queues.size && !recording->format))
 		cause = "none of its trace could be decoded, for the reasons above";
 	else if (stats->skipped_bytes)
 		cause = "its trace has no sync point; check that it is Intel PT, and not cut short";

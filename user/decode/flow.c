@@ -198,6 +198,15 @@ enum flow_error flow_fail_at(struct flow *flow, u32 id)
 	return flow_fail(flow, FLOW_UNMAPPED);
 }
 
+u64 flow_stats_errors(const struct flow_stats *stats)
+{
+	u64 total = 0;
+
+	for (size_t i = 0; i < FLOW_ERROR_COUNT; i++)
+		total += stats->errors[i];
+	return total;
+}
+
 void flow_stats_merge(struct flow_stats *into, struct flow_stats *from)
 {
 	if (from->errors[FLOW_UNMAPPED] &&

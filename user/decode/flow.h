@@ -138,17 +138,22 @@ enum flow_error flow_enter(struct flow *flow, u64 address);
 
 enum flow_error flow_follow(struct flow *flow, const struct flow_run *runs, size_t count);
 
-/* Whether flow_advance() would succeed. */
-bool flow_can_reach(struct flow *flow, u64 address);
+/* Whether the code is known, but does not lead to @address without a decision. */
+bool flow_strays(struct flow *flow, u64 address);
 
 /* Runs up to the instruction at @address, over direct branches only. */
 enum flow_error flow_advance(struct flow *flow, u64 address);
 
-/* Runs through the branch that leaves the traced code, for @target if that is not NO_TARGET. */
-enum flow_error flow_leave(struct flow *flow, u64 target);
+/*
+ * Runs through the branch that leaves the traced code, for @target if that is not NO_TARGET. If
+ * addresses are @filtered, even a direct branch may leave without one (Intel's erratum SKL014).
+ */
+enum flow_error flow_leave(struct flow *flow, u64 target, bool filtered);
 
 /* Tracing stops before the current instruction. */
 void flow_interrupt(struct flow *flow);
+
+u64 flow_stats_errors(const struct flow_stats *stats);
 
 /* Adds @from to @into, and frees @from. */
 void flow_stats_merge(struct flow_stats *into, struct flow_stats *from);

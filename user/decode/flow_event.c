@@ -105,9 +105,12 @@ static struct straight look_ahead(struct flow *flow, struct code_address goal, e
 	return way;
 }
 
-bool flow_can_reach(struct flow *flow, u64 address)
+bool flow_strays(struct flow *flow, u64 address)
 {
-	return look_ahead(flow, place_of(flow, block_at(flow, address)), BLOCK_UNREAD).reached;
+	struct straight way =
+		look_ahead(flow, place_of(flow, block_at(flow, address)), BLOCK_UNREAD);
+
+	return !way.reached && graph_kind(&flow->graph, way.last) < BLOCK_NO_CODE;
 }
 
 /* Code that leads to where no code is known has run. Code that leads astray may not have. */
@@ -163,7 +166,7 @@ static void leave_by(struct flow *flow, size_t blocks_before, enum edge edge)
 	flow->block = NO_BLOCK;
 }
 
-enum flow_error flow_leave(struct flow *flow, u64 target)
+enum flow_error flow_leave(struct flow *flow, u64 target, bool filtered)
 {
 	bool has_target = target != NO_TARGET;
 	struct code_address goal = place_of(flow, has_target ? block_at(flow, target) : NO_BLOCK);
@@ -178,9 +181,7 @@ enum flow_error flow_leave(struct flow *flow, u64 target)
 	if (flow->waiting != NO_DECISIONS)
 		return flow_fail(flow, FLOW_MISMATCH);
 
-	/* Skylake drops the target when a direct branch leaves an address filter (erratum SKL014).
-	 */
-	if (has_target || (!changes_context && kind < BLOCK_NO_CODE))
+	if (has_target || (filtered && !changes_context))
 		direct = first_branch(flow, way, goal);
 	if (direct) {
 		leave_by(flow, direct - 1, EDGE_TAKEN);

@@ -41,6 +41,7 @@ static void read_pt_info(struct recording *recording, struct cursor words)
 	attr = find_event(&recording->reader.events, info[INTEL_PT_PMU_TYPE]);
 
 	pt_format_init(pt);
+	pt->filtered = info[INTEL_PT_FILTER_STR_LEN];
 	pt->timing = read_pt_timing(info, attr ? attr->config : 0);
 	pt->format.timed = attr && (attr->config & info[INTEL_PT_TSC_BIT]) &&
 			   info[INTEL_PT_CAP_USER_TIME_ZERO] && !recording->ordered_only;

@@ -87,16 +87,20 @@ static struct thread *find_thread(const struct history *history, s32 tid)
 	return map_get_pointer(&history->threads, (u32)tid);
 }
 
-/* The thread that @change is about. One whose birth was not recorded gets perf's stand-in name. */
-static struct thread *get_thread(struct history *history, const struct change *change)
+/* A thread whose name was not recorded gets the one that perf would give it. */
+static const char *stand_in_name(struct history *history, s32 tid)
 {
-	struct thread *thread = find_thread(history, change->tid);
 	char comm[16];
 
-	if (thread)
-		return thread;
-	snprintf(comm, sizeof(comm), ":%d", change->tid);
-	start_thread(history, change, intern(&history->names, change->tid ? comm : "swapper"));
+	snprintf(comm, sizeof(comm), ":%d", tid);
+	return intern(&history->names, tid ? comm : "swapper");
+}
+
+/* The thread that @change is about, even if its birth was not recorded. */
+static struct thread *get_thread(struct history *history, const struct change *change)
+{
+	if (!find_thread(history, change->tid))
+		start_thread(history, change, stand_in_name(history, change->tid));
 	return find_thread(history, change->tid);
 }
 
@@ -118,10 +122,8 @@ static void play_fork(struct history *history, const struct change *change)
 		child->space->parent = inherited;
 		child->space->forked_at = change->time;
 	}
-	if (parent)
-		start_thread(history, change, vec_last(&parent->tasks)->comm);
-	else
-		get_thread(history, change);
+	start_thread(history, change,
+		     parent ? vec_last(&parent->tasks)->comm : stand_in_name(history, change->tid));
 }
 
 static void play_comm(struct history *history, const struct change *change)

@@ -8,12 +8,14 @@
 static struct packet_decoder *pt_open(const struct trace_format *format,
 				      const struct aux_queue *queue, struct flow *flow)
 {
+	const struct pt_format *settings = container_of(format, const struct pt_format, format);
 	struct packet_decoder *pt = xcalloc(1, sizeof(*pt));
 
 	pt->flow = flow;
 	pt->timed = format->timed;
+	pt->filtered = settings->filtered;
 	if (pt->timed)
-		pt->clock.timing = container_of(format, const struct pt_format, format)->timing;
+		pt->clock.timing = settings->timing;
 	pt->clock.tsc = queue->reference;
 	return pt;
 }

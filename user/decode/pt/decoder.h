@@ -19,6 +19,7 @@ struct packet_decoder {
 	struct flow *flow;
 	struct pt_clock clock;
 	bool timed;
+	bool filtered;
 
 	enum pt_state state;
 	u64 last_ip;

@@ -99,7 +99,7 @@ static void on_disable(struct packet_decoder *pt, u64 ip)
 	if (interrupted)
 		flow_interrupt(pt->flow);
 	else if (was_on)
-		pt_check(pt, flow_leave(pt->flow, ip));
+		pt_check(pt, flow_leave(pt->flow, ip, pt->filtered));
 }
 
 static void on_fup(struct packet_decoder *pt, u64 ip)
@@ -117,7 +117,7 @@ static void on_fup(struct packet_decoder *pt, u64 ip)
 	} else if (pt->state == PT_STATE_ON) {
 		pt->interrupted = !claimed;
 		/* The last branch before an abort can have a wrong target (BDM64). */
-		if (!aborted || flow_can_reach(pt->flow, ip))
+		if (!aborted || !flow_strays(pt->flow, ip))
 			pt_check(pt, flow_advance(pt->flow, ip));
 	}
 }

@@ -18,6 +18,7 @@ struct pt_timing {
 struct pt_format {
 	struct trace_format format;
 	struct pt_timing timing;
+	bool filtered; /* by address */
 };
 
 /* The format of a trace without timestamps. The caller may then fill in @timing and set @timed. */
