@@ -18,7 +18,7 @@ record() {
 	done
 	for arguments in "${@:2}"; do
 		number=$((number + 1))
-		script+=$'\n'"perf --buildid-dir '$PWD/ids' record -q -o $number.data $arguments"
+		script+=$'\n'"perf --buildid-dir '$PWD/ids' record -o $number.data $arguments"
 	done
 	cc -O1 -o awkward "$rig/checks/awkward.c"
 	cc -m32 -nostdlib -static -o i386 "$rig/checks/i386.S"
@@ -49,6 +49,10 @@ pieces() {
 		while read -r size flags; do
 			echo $((size)) $((flags))
 		done
+}
+
+trace_size() {
+	pieces "$1" | awk '{ total += $1 } END { print total }'
 }
 
 expect_models_count() {
@@ -87,7 +91,7 @@ honours_the_configuration() {
 	# Of the 129 returns from each descent, 64 at most are compressed.
 	expect "TIPs" "$(packets 1.data TIP)" -ge $((100 * 65))
 	expect "TIPs without compression" "$(packets 2.data TIP)" -ge $(($(packets 1.data TIP) + 100 * 50))
-	bytes=$(pieces 3.data | awk '{ total += $1 } END { print total }')
+	bytes=$(trace_size 3.data)
 	expect "bytes for each PSB" $((bytes / $(packets 3.data PSB))) -le 2100
 	expect "bytes for each PSB" $((bytes / $(packets 3.data PSB))) -ge 1900
 	expect "TNTs without BranchEn" "$(packets 4.data TNT)" -eq 0
@@ -147,34 +151,30 @@ filters_by_address() {
 	local event='--per-thread -e intel_pt//u'
 
 	record -- "$event --filter 'filter first_filtered @ awkward,filter second_filtered @ awkward' ./awkward" \
-		"$event --filter 'stop halfway @ awkward' ./awkward"
+		"$event --filter 'tracestop halfway @ awkward' ./awkward"
 	expect_exact
 	expect "traced functions" "$(traced_functions 1.data)" = "first_filtered second_filtered"
 	expect "TraceStops" "$(packets 2.data TraceSTOP)" -gt 0
 }
 
-# With a buffer of 64 KiB, the driver asks for an interrupt after each half.
-readonly WATERMARK=$((32 << 10))
+# interrupts_after BYTES
+interrupts_after() {
+	# perf asks to be woken after each quarter of its buffer.
+	local watermark=$((16 << 10)) delay=() wanted punctual
 
-# expect_interrupts_after BYTES [RUN_OPTION...]
-expect_interrupts_after() {
-	local largest
-
+	(($1 == 0)) || delay=(--pmi-delay "$1")
 	# On one CPU, with perf first in line, the buffer is drained before it can fill.
-	record --cpus 1 "${@:2}" -- \
-		'-r 1 -m,64K --per-thread -e intel_pt/noretcomp,mtc=0/u chrt -o 0 ./awkward 1000'
+	record --cpus 1 "${delay[@]}" -- \
+		'-r 1 -m,64K --per-thread -e intel_pt/noretcomp,mtc=0/u chrt -o 0 ./awkward 500'
 	expect_exact
-	largest=$(pieces 1.data | sort -n | awk 'END { print $1 }')
-	expect "the largest piece" "$largest" -ge "$1"
-	expect "the largest piece" "$largest" -le $(($1 + 4096))
-}
 
-interrupts_on_time() {
-	expect_interrupts_after $WATERMARK
-}
-
-interrupts_late() {
-	expect_interrupts_after $((WATERMARK + 10000)) --pmi-delay 10000
+	# The interrupt handler ends a piece, and so does a context switch.
+	wanted=$(($(trace_size 1.data) / watermark * 3 / 4))
+	punctual=$(pieces 1.data | awk -v watermark=$watermark -v delay="$1" '
+		{ end += $1; late = end % watermark - delay; count += late >= 0 && late < 256 }
+		END { print count }')
+	expect "watermarks passed" "$wanted" -ge 10
+	expect "interrupts at the expected place" "$punctual" -ge "$wanted"
 }
 
 stops_when_full() {
@@ -182,7 +182,7 @@ stops_when_full() {
 	# shellcheck disable=SC2016 # the guest expands it
 	record -- '-m,16K --per-thread -e intel_pt//u sh -c "kill -STOP \$PPID; (sleep 3; kill -CONT \$PPID) & exec ./awkward 500"'
 	expect "truncated pieces" "$(pieces 1.data | awk '$2 % 2' | wc -l)" -gt 0
-	expect "bytes" "$(pieces 1.data | awk '{ total += $1 } END { print total }')" -le $((32 << 10))
+	expect "bytes" "$(trace_size 1.data)" -le $((32 << 10))
 }
 
 wraps_in_snapshot_mode() {
