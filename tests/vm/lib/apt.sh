@@ -42,7 +42,10 @@ apt_refresh() {
 			echo "$type [signed-by=$APT_KEYRING] $uri $suite main"
 		done
 	done <<<"$mirrors" >"$cache/apt/sources.list"
-	logged "$cache/apt/log" private_apt apt-get update --error-on=any
+	# A third party's source that got this far fails against Debian's keys, and is left out.
+	private_apt apt-get update >"$cache/apt/log" 2>&1 || :
+	[[ $(private_apt apt-cache showsrc qemu 2>/dev/null) ]] ||
+		die "no Debian mirror could be read; see $cache/apt/log"
 	touch "$cache/apt/updated"
 }
 
