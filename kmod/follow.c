@@ -26,6 +26,17 @@ static struct auxtap_thread *find_followed(struct auxtap_session *session,
 	return NULL;
 }
 
+/* Whether the session traces @task. */
+bool auxtap_follow_covers(struct auxtap_session *session, const struct task_struct *task)
+{
+	bool covered;
+
+	raw_spin_lock_irq(&session->lock);
+	covered = session->targets.scope == AUXTAP_SCOPE_SYSTEM || find_followed(session, task);
+	raw_spin_unlock_irq(&session->lock);
+	return covered;
+}
+
 /* Kernel threads and io_uring workers run no user code, and the server must never be held. */
 static bool can_follow(struct auxtap_session *session, struct task_struct *task)
 {

@@ -7,9 +7,6 @@
 #include "hold.h"
 #include "stream.h"
 
-/* Wake-ups in one turn of an AUX ring. */
-#define AUX_WATERMARKS 4
-
 static struct auxtap_channel *channel_of(const struct auxtap_stream *stream)
 {
 	return &stream->session->config.channels[stream->channel];
@@ -149,7 +146,7 @@ static int open_rings(struct auxtap_stream *stream, struct auxtap_message *messa
 
 	message->failure.cause = AUXTAP_FAILURE_EVENT;
 	file = auxtap_event_open(&channel->template, ring_owner(stream), stream->cpu,
-				 aux_pages / AUX_WATERMARKS * PAGE_SIZE);
+				 aux_pages / AUXTAP_AUX_WAKEUPS * PAGE_SIZE);
 	if (IS_ERR(file))
 		return PTR_ERR(file);
 

@@ -5,9 +5,11 @@
 #include <time.h>
 
 #include "capture/code.h"
+#include "capture/filter.h"
 #include "capture/preamble.h"
 #include "capture/server.h"
 #include "capture/target.h"
+#include "capture/trigger.h"
 
 /* How much is at stake if we are killed, and how stale a live view can be. */
 #define SWEEP_INTERVAL_MS 200
@@ -21,6 +23,8 @@ struct capture {
 	struct server server;
 	struct sink side_band;
 	struct code code;
+	struct filter filter;
+	struct trigger trigger;
 	struct capture_summary summary;
 	s64 start_at_ms; /* or 0 */
 	s64 sweep_at_ms;
@@ -49,6 +53,9 @@ static int make_plan(struct capture *capture, struct error *err)
 		event_add_default(&events, PMU_DEVICES);
 	ret = ret ?: plan_make(plan, options, &events, &limits, err);
 	vec_free(&events);
+	if (!ret && options->filter)
+		ret = filter_resolve(&capture->filter, options->filter, &options->target,
+				     plan->trace, err);
 	if (ret)
 		return ret;
 
@@ -62,6 +69,7 @@ static int make_plan(struct capture *capture, struct error *err)
 		.per_cpu = capture->summary.per_cpu,
 		.system_wide = options->target.kind == TARGET_SYSTEM,
 		.snapshots = options->snapshots,
+		.filter = capture->filter.for_reader,
 	};
 	return 0;
 }
@@ -69,11 +77,22 @@ static int make_plan(struct capture *capture, struct error *err)
 static int open_template(struct capture *capture, size_t index, struct error *err)
 {
 	const struct event *event = &capture->plan.channels[index].event;
+	struct module_channel *channel = &capture->plan.config.channels[index];
 	int fd = event_open(&event->attr, 0, -1);
 
 	if (fd < 0)
 		return event_explain(fd, index ? event->name : "anything", err);
-	capture->plan.config.channels[index].template_fd = fd;
+	channel->filter = event->unit ? capture->filter.for_kernel : NULL;
+	/* Tried here, where a refusal is one error rather than one for each thread. */
+	if (channel->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, channel->filter)) {
+		int ret = error_set(err, errno,
+				    "the kernel refuses the filter '%s': %m; check its ranges",
+				    capture->filter.for_reader);
+
+		close(fd);
+		return ret;
+	}
+	channel->template_fd = fd;
 	capture->events[index] = (struct sink_event){ event->name, event->attr };
 	ioctl(fd, PERF_EVENT_IOC_ID, &capture->events[index].id);
 	return 0;
@@ -104,6 +123,10 @@ static int open_module(struct capture *capture, struct error *err)
 
 	if (ret)
 		return ret;
+	if (capture->options->trigger && !(capture->module.features & AUXTAP_FEATURE_TRIGGER))
+		return error_set(
+			err, EOPNOTSUPP,
+			"this kernel has no hardware breakpoints for --trigger; use -S and SIGUSR2");
 	capture->server.device = module_open_device(err);
 	return min(capture->server.device, 0);
 }
@@ -114,6 +137,7 @@ int capture_open(struct capture **out, const struct capture_options *options, st
 	int ret;
 
 	capture->options = options;
+	capture->trigger.symbol = options->trigger;
 	server_init(&capture->server);
 	ret = open_module(capture, err);
 	ret = ret ?: make_plan(capture, err);
@@ -128,11 +152,29 @@ int capture_open(struct capture **out, const struct capture_options *options, st
 	return ret;
 }
 
+static void watch_for_trigger(struct capture *capture, const struct perf_event_header *record)
+{
+	struct error err;
+	u32 pid;
+	u64 address = trigger_see(&capture->trigger, record, &pid);
+	int ret;
+
+	if (!address)
+		return;
+	capture->summary.trigger_found = true;
+	ret = module_set_trigger(&capture->module, capture->summary.session, pid, address, &err);
+	if (ret && ret != -ESRCH)
+		error_format(&capture->summary.trigger_trouble,
+			     "cannot set the trigger in process %u: %s", pid, err.message);
+}
+
 static void on_side_band(struct sink *side_band, const struct perf_event_header *record)
 {
 	struct capture *capture = container_of(side_band, struct capture, side_band);
 	struct sink *sink = capture->server.output.sink;
 
+	if (capture->trigger.symbol)
+		watch_for_trigger(capture, record);
 	code_see(&capture->code, record);
 	sink->record(sink, record);
 }
@@ -301,5 +343,7 @@ void capture_close(struct capture *capture)
 	server_free(&capture->server);
 	module_disconnect(&capture->module);
 	code_free(&capture->code);
+	filter_free(&capture->filter);
+	trigger_free(&capture->trigger);
 	free(capture);
 }

@@ -14,15 +14,16 @@
 #define LAUNCHED_HOLD_TIMEOUT_MS 10000
 #define ATTACHED_HOLD_TIMEOUT_MS 1000
 
-/* Rings wake us at each quarter. Two quarters behind, a stall leaves half for what is in flight. */
-#define WAKEUPS_PER_RING 4
-#define STALL_WAKEUPS	 2
+/*
+ * Rings wake us at each eighth, and stall at half. Intel PT's driver sets the point where the
+ * hardware stops at each wake-up, up to two eighths short of the free space. That point must lie
+ * beyond the next wake-up, since a stall that ends at once does not make the driver set it anew.
+ */
+#define WAKEUPS_PER_RING AUXTAP_AUX_WAKEUPS
+#define STALL_WAKEUPS	 (WAKEUPS_PER_RING / 2)
 
 /* Side-band rings wake us for each record, and few records are larger than this. */
 #define SIDE_BAND_RECORD_BYTES 512
-
-/* The module needs a page for each wake-up. */
-#define MIN_AUX_PAGES WAKEUPS_PER_RING
 
 /* The per-thread layout is chosen if this many threads would fit, and twice those there are. */
 #define THREADS_TO_ALLOW_FOR 1024
@@ -107,8 +108,9 @@ static void add_channel(struct planner *planner, enum channel_role role, const s
 		.pausable = role == ROLE_TRACE || role == ROLE_SAMPLES,
 	};
 	if (role == ROLE_TRACE) {
-		rings->aux_pages = pages_for(planner, aux_ring(planner).usual, MIN_AUX_PAGES);
-		rings->min_aux_pages = pages_for(planner, aux_ring(planner).least, MIN_AUX_PAGES);
+		rings->aux_pages = pages_for(planner, aux_ring(planner).usual, AUXTAP_AUX_WAKEUPS);
+		rings->min_aux_pages =
+			pages_for(planner, aux_ring(planner).least, AUXTAP_AUX_WAKEUPS);
 		rings->overwrite = options->snapshots;
 		planner->plan->trace = &channel->event;
 	}

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
+#include "capture/mapped_file.h"
 #include "capture/synthesize.h"
 #include "capture/system.h"
 
@@ -51,27 +50,9 @@ static const char *parse_mapping(char *line, struct record_mmap2 *record)
 	return *line && strncmp(line, "[anon", strlen("[anon")) != 0 ? line : "//anon";
 }
 
-/* map_files leads to the very file, but needs more privilege than the path does. */
-static int open_mapped_file(const struct record_mmap2 *record, u32 tid, const char *name)
+static void add_build_id(struct record_mmap2 *record, const char *name)
 {
-	__autofree char *link = xasprintf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, tid,
-					  record->address, record->address + record->length);
-	__autofree char *path = xasprintf("/proc/%u/root%s", tid, name);
-	const char *candidates[] = { link, path };
-
-	for (size_t i = 0; i < ARRAY_SIZE(candidates); i++) {
-		struct stat status;
-
-		if (!stat(candidates[i], &status) && S_ISREG(status.st_mode) &&
-		    (candidates[i] == link || status.st_ino == record->inode))
-			return open(candidates[i], O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	}
-	return -1;
-}
-
-static void add_build_id(struct record_mmap2 *record, u32 tid, const char *name)
-{
-	__autoclose int fd = record->inode ? open_mapped_file(record, tid, name) : -1;
+	__autoclose int fd = mapped_file_open(record, name);
 	struct build_id id = fd >= 0 ? build_id_of_fd(fd) : (struct build_id){};
 
 	if (!id.size)
@@ -102,7 +83,7 @@ static int synthesize_mappings(struct sink *sink, const struct record_trailer *w
 
 		if (!name)
 			continue;
-		add_build_id(&record, who->tid, name);
+		add_build_id(&record, name);
 		record_send_parts(sink, &record, sizeof(record), name, who);
 	}
 	fclose(maps);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* auxtap record: joins a capture to a file, a command and the signals that steer them. */
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 
 #include "capture/launch.h"
@@ -30,6 +31,8 @@ static int prepare_process(struct recording *recording, struct error *err)
 	sigset_t set;
 
 	system_raise_lock_limit();
+	/* The target's threads wait for us, and thousands of them may compete for the CPUs. */
+	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 	/* These would kill us for a failed write, and the last would discard the command's status.
 	 */
 	signal(SIGXFSZ, SIG_IGN);
@@ -214,7 +217,7 @@ const struct command record_command = {
 		"  -e EVENT,...         as perf has them; by default intel_pt//u, else samples\n"
 		"  -F HERTZ, -c PERIOD  how often to sample\n"
 		"  -g                   add call chains to samples\n"
-		"  --filter FILTER      'filter SYMBOL [@ FILE]', 'filter * @ FILE' or 'stop ...'\n"
+		"  --filter FILTER      'filter SYMBOL [@ FILE]', 'filter * @ FILE' or 'tracestop ...'\n"
 		"  -D MS                start this late; with -1, at 'auxtap control resume'\n"
 		"  -S                   keep only the latest trace; save it on SIGUSR2 and at the end\n"
 		"  --trigger SYMBOL     as -S, but save and end when any thread enters SYMBOL\n"

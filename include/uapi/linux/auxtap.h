@@ -53,6 +53,9 @@
 /* Changes only when an older client would break. New commands, attributes and messages do not. */
 #define AUXTAP_ABI_VERSION 1
 
+/* An AUX ring wakes the server this often in one turn, and needs a page for each time. */
+#define AUXTAP_AUX_WAKEUPS 8
+
 #define AUXTAP_MAX_CHANNELS	   16
 #define AUXTAP_MAX_RING_PAGES	   (1 << 18)
 #define AUXTAP_MAX_HOLD_TIMEOUT_MS 60000
@@ -77,6 +80,10 @@
  *	server's process; 0 if outside the caller's namespace) and STATS.
  * @AUXTAP_CMD_CHANGED: Sent to AUXTAP_MCGRP_EVENTS, in the network namespace of the session's
  *	creator, when a session is made or changes state. Has SESSION and STATE.
+ * @AUXTAP_CMD_KEEP_MEMORY: Server only. Takes SESSION, PID and optionally KEEP. With KEEP, the
+ *	address space that the traced process has now outlives its exit or exec, so that JIT code
+ *can still be read through an open /proc/PID/mem. It lasts until the next such command for that
+ *	PID, or until the session is closed. A stopped session accepts this command too.
  */
 enum auxtap_command {
 	AUXTAP_CMD_UNSPEC,
@@ -90,6 +97,7 @@ enum auxtap_command {
 	AUXTAP_CMD_SET_TRIGGER,
 	AUXTAP_CMD_GET,
 	AUXTAP_CMD_CHANGED,
+	AUXTAP_CMD_KEEP_MEMORY,
 };
 
 enum auxtap_attribute {
@@ -113,6 +121,7 @@ enum auxtap_attribute {
 	AUXTAP_A_STATE,		  /* u32: enum auxtap_state */
 	AUXTAP_A_UID,		  /* u32 */
 	AUXTAP_A_STATS,		  /* nest of u64, typed by enum auxtap_stat */
+	AUXTAP_A_KEEP,		  /* flag */
 	__AUXTAP_A_COUNT
 };
 
@@ -125,9 +134,9 @@ enum auxtap_attribute {
  * enum auxtap_channel_attribute - one channel; all but the first two are optional
  * @AUXTAP_A_CHANNEL_UNSPEC: unused
  * @AUXTAP_A_CHANNEL_TEMPLATE_FD: u32. It must not set inherit, enable_on_exec, remove_on_exec,
- *	sigtrap or write_backward. Its aux_watermark is replaced by a quarter of each AUX ring.
+ *	sigtrap or write_backward. Its aux_watermark is replaced, to suit each AUX ring.
  * @AUXTAP_A_CHANNEL_DATA_PAGES: u32, a power of two.
- * @AUXTAP_A_CHANNEL_AUX_PAGES: u32, a power of two, 4 or more.
+ * @AUXTAP_A_CHANNEL_AUX_PAGES: u32, a power of two, AUXTAP_AUX_WAKEUPS or more.
  * @AUXTAP_A_CHANNEL_MIN_AUX_PAGES: u32, likewise. As the memory limit nears, new AUX rings shrink
  *	to this. By default they do not shrink.
  * @AUXTAP_A_CHANNEL_OVERWRITE: flag. The AUX ring is read-only and keeps the newest trace.
