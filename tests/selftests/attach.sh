@@ -1,0 +1,58 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Thousands of threads, with few descriptors and no growth.
+# shellcheck source-path=SCRIPTDIR
+. "$(dirname "$0")/lib.sh"
+
+no_thread_is_missed() {
+	need_trace_unit
+	start_puppet
+	tell crowd 2000 breed 1
+	ulimit -S -n 64
+	start_recording "$1" --hold-timeout 60000 -p "$puppet"
+	tell roll-call 100 | awk '{ print $2 }' | sort -n >own-list
+	stop_recording
+	report
+	distinct tid | tr ' ' '\n' >seen
+	expect "threads, with those born meanwhile" "$(wc -l <own-list)" -gt 2100
+	diff own-list seen
+	expect_calls leaf "$(wc -l <own-list)"
+	expect_no_loss
+}
+
+is_at_rest() {
+	session_has THREADS 1 && session_has STREAMS "$streams" && is_asleep "$recorder"
+}
+
+footprint() {
+	wait_until is_at_rest
+	echo "descriptors $(find "/proc/$recorder/fd" -mindepth 1 | wc -l)" \
+		"rings $(grep -c perf_event "/proc/$recorder/maps")" \
+		"pinned $(awk '/^VmPin/ { print $2 }' "/proc/$recorder/status")" \
+		"ring_kib $(session_field RING_KIB) events $(session_field EVENTS)"
+}
+
+short_threads_leave_nothing_behind() {
+	local streams before mappings
+
+	need_trace_unit
+	# Rings are then charged where /proc shows them.
+	set_sysctl kernel/perf_event_mlock_kb 0
+	launch_puppet "$1" -m ,64K
+	streams=$(session_field STREAMS)
+	before=$(footprint)
+	mappings=$(wc -l <"/proc/$recorder/maps")
+	tell churn 20000
+	expect "footprint" "$(footprint)" = "$before"
+	# The heap may have split off a mapping or two, for the file's index.
+	expect "mappings" "$(wc -l <"/proc/$recorder/maps")" -le $((mappings + 4))
+	dismiss_puppet
+	expect_text log 'from 20,001 threads'
+	expect_exactly 20000
+}
+
+run_tests \
+	"no_thread_is_missed --per-thread" \
+	"no_thread_is_missed --per-cpu" \
+	"short_threads_leave_nothing_behind --per-thread" \
+	"short_threads_leave_nothing_behind --per-cpu"
