@@ -12,13 +12,18 @@ QEMU_OPTIONS=(
 	--disable-fdt --disable-install-blobs --disable-debug-info --disable-werror
 	--disable-stack-protector --disable-qom-cast-debug --with-git-submodules=ignore
 )
-qemu_tree=$cache/qemu/tree-$(digest "$rig/qemu/build.patch" - <<<"${QEMU_OPTIONS[*]}")
+QEMU_BASE_PATCHES=("$rig/qemu/build.patch" "$rig/qemu/routes.patch")
+qemu_tree=$cache/qemu/tree-$(digest "${QEMU_BASE_PATCHES[@]}" - <<<"${QEMU_OPTIONS[*]}")
 
 unpack_qemu() {
+	local patch
+
 	say "fetching QEMU; the first build takes a few minutes"
 	need meson ninja pkg-config dpkg-source patch
 	apt_unpack_source "$PWD/src" qemu
-	logged "$PWD/log" patch -d src -p1 -i "$rig/qemu/build.patch"
+	for patch in "${QEMU_BASE_PATCHES[@]}"; do
+		logged "$PWD/log" patch -d src -p1 -i "$patch"
+	done
 
 	# The option ROM that hands the kernel over from the firmware.
 	mkdir rom
