@@ -3,7 +3,7 @@
 #   make            build/auxtap, and build/kmod/auxtap.ko if KDIR has kernel headers
 #   make demo       trace a threaded program in a VM
 #   make test       unit and CLI tests, and the kselftests on a stock kernel
-#   make test-all   the same, then other kernels and the slow checks
+#   make test-all   the same, then test-slow: other kernels and the slow checks
 #   make bench      speed beside libipt and perf
 #   make lint       clang-format, clang-tidy, shellcheck and sparse
 #   make format     apply clang-format
@@ -17,7 +17,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wno-unused-parameter \
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Iuser -Iinclude/uapi -pthread
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
-LIBS := -lmnl -ldw -lelf -lZydis -ljansson -lzstd -liberty
+LIBS := -lmnl -ldw -lelf -lZydis -ljansson -lzstd -lxxhash -liberty
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .SECONDARY:
@@ -64,5 +64,6 @@ clean:
 	$(RM) -r $(BUILD)
 
 include tests/rules.mk
+include tests/lint.mk
 
--include $(shell find $(BUILD)/user $(BUILD)/tests -name '*.d' 2>/dev/null)
+-include $(shell find $(addprefix $(BUILD)/,user tests lint) -name '*.d' 2>/dev/null)

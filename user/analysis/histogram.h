@@ -10,6 +10,7 @@ enum metric {
 	METRIC_BRANCHES,
 	METRIC_CALLS,
 	METRIC_SAMPLES,
+	METRIC_TOTAL_SAMPLES, /* in the row, or in anything that it called */
 	METRIC_COUNT
 };
 
@@ -17,6 +18,7 @@ struct histogram_row {
 	u64 values[MAX_KEYS];
 	struct place place; /* the first that fell into this row */
 	s64 counts[METRIC_COUNT];
+	u64 last_sample;	      /* so that a recursive call chain counts once */
 	const char *labels[MAX_KEYS]; /* after histogram_finish(); NULL for numeric keys */
 };
 

@@ -95,39 +95,13 @@ static void count_trace(struct profile *profile, const struct recording *recordi
 		histogram_merge(&profile->histogram, &counters[i].histogram);
 }
 
-struct sample_counter {
-	struct profile *profile;
-	const struct history *history;
-};
-
-static void count_sample(void *data, const struct record *sample)
-{
-	struct sample_counter *counter = data;
-	struct period valid = PERIOD_ALWAYS;
-	struct place place = { history_task(counter->history, sample->tid, sample->time, &valid),
-			       sample->cpu };
-	struct code_address code = mapping_resolve(
-		history_mapping(counter->history, place.task, sample->ip, sample->time, &valid),
-		sample->ip);
-	u64 end;
-
-	place.image = code.image;
-	if (code.image)
-		place.symbol = symbol_table_find(&code.image->symbols, code.address, &end);
-	histogram_row(&counter->profile->histogram, &place)->counts[METRIC_SAMPLES]++;
-	if (place.task)
-		map_slot(&counter->profile->stats.threads, place.task->serial)->value = 1;
-}
-
 void profile_build(struct profile *profile, struct recording *recording,
 		   const struct profile_options *options)
 {
-	struct sample_counter samples = { profile, &recording->history };
-
 	*profile = (struct profile){ .histogram = histogram_new(&options->keys) };
 	if (recording->format)
 		count_trace(profile, recording, options);
-	recording_visit_samples(recording, count_sample, &samples);
+	profile_count_samples(profile, recording);
 	histogram_finish(&profile->histogram);
 }
 

@@ -16,11 +16,15 @@ struct profile_options {
 struct profile {
 	struct histogram histogram;
 	struct flow_stats stats;
+	bool has_call_chains;
 };
 
 /* The profile points into @recording. */
 void profile_build(struct profile *profile, struct recording *recording,
 		   const struct profile_options *options);
 void profile_free(struct profile *profile);
+
+/* The part of profile_build() that is not about trace. */
+void profile_count_samples(struct profile *profile, struct recording *recording);
 
 #endif

@@ -28,7 +28,6 @@ typedef int64_t s64;
 
 #define likely(x)	    __builtin_expect(!!(x), 1)
 #define unlikely(x)	    __builtin_expect(!!(x), 0)
-#define noinline	    __attribute__((__noinline__))
 #define fallthrough	    __attribute__((__fallthrough__))
 #define __packed	    __attribute__((__packed__))
 #define __printf(fmt, args) __attribute__((__format__(__printf__, fmt, args)))

@@ -203,7 +203,12 @@ int capture_start(struct capture *capture, struct sink *sink, struct error *err)
 
 	sink->begin(sink, capture->events, capture->plan.config.channel_count);
 	preamble_send(sink, &capture->plan, &capture->setup, options->command_line);
-	code_begin(&capture->code, sink, options, &capture->plan, capture->events[0].id);
+	ret = code_begin(&capture->code,
+			 &(struct code_setup){ sink, options, &capture->plan, &capture->module,
+					       capture->summary.session, capture->events[0].id },
+			 err);
+	if (ret)
+		return ret;
 
 	do {
 		ret = server_round(server, err);
@@ -278,6 +283,7 @@ static int act_on_round(struct capture *capture, struct error *err)
 	if (now < capture->sweep_at_ms)
 		return 0;
 	capture->sweep_at_ms = now + SWEEP_INTERVAL_MS;
+	code_sweep(&capture->code);
 	server_sweep(server);
 	return server->output.sink->flush(server->output.sink, err);
 }

@@ -45,6 +45,7 @@ struct capture_options {
 	const char *filter; /* in perf's syntax */
 	s64 delay_ms;
 	bool snapshots;
+	bool self_contained;
 	const char *trigger;	   /* a symbol */
 	char *const *command_line; /* the recorder's own, to keep with the recording; or NULL */
 };

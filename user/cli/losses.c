@@ -36,22 +36,57 @@ static void explain_recording(const struct recording *recording)
 		cli_note(
 			"%s gap%s where a trace buffer was full, so counts are too low; record again with 'auxtap record --lossless', or larger buffers (-m)",
 			TEXT_COUNTED(gaps));
+	if (recording->paused_ns)
+		cli_note("tracing was paused on purpose for %.1f ms",
+			 (double)recording->paused_ns / 1e6);
 	if (recording->stalls)
 		cli_note(
 			"threads were stalled %s time%s, %.1f ms in all, so that no trace was lost",
 			TEXT_COUNTED(recording->stalls), (double)recording->stalled_ns / 1e6);
 }
 
+struct problem {
+	const char *text;
+	u64 errors;
+};
+
+static int compare_problems(const void *left, const void *right)
+{
+	const struct problem *a = left, *b = right;
+
+	return cmp_int(b->errors, a->errors) ?: strcmp(a->text, b->text);
+}
+
+/* Many images, such as a JIT compiler's functions, can have one and the same problem. */
 static void explain_images(const struct recording *recording, const struct flow_stats *stats)
 {
-	vec_for_each(image, &recording->history.images.images) {
-		u64 errors = map_get(&stats->missing, (uintptr_t)*image);
+	VEC(struct problem) problems = {};
+	struct intern_set texts = {};
+	struct map errors = {}; /* text -> errors, plus one */
 
-		if (errors)
-			cli_note("%s decode error%s: %s", TEXT_COUNTED(errors), (*image)->problem);
-		else if ((*image)->problem && recording->samples)
-			cli_note("no symbols: %s", (*image)->problem);
+	vec_for_each(entry, &recording->history.images.images) {
+		const struct image *image = *entry;
+		u64 count = map_get(&stats->missing, (uintptr_t)image);
+		struct map_slot *slot;
+
+		if (!count && !map_get(&stats->nameless, (uintptr_t)image))
+			continue;
+		slot = map_slot(&errors, (uintptr_t)intern(&texts, image->problem));
+		slot->value = (slot->value ?: 1) + count;
 	}
+	map_for_each(slot, &errors)
+		vec_push(&problems, (struct problem){ (const char *)slot->key, slot->value - 1 });
+	vec_sort(&problems, compare_problems);
+	vec_for_each(problem, &problems) {
+		if (problem->errors)
+			cli_note("%s decode error%s: %s", TEXT_COUNTED(problem->errors),
+				 problem->text);
+		else
+			cli_note("samples without symbols: %s", problem->text);
+	}
+	vec_free(&problems);
+	map_free(&errors);
+	intern_free(&texts);
 }
 
 static void explain_decoding(const struct flow_stats *stats)

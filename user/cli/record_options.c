@@ -124,6 +124,9 @@ void record_apply_option(const struct command *command, struct capture_options *
 					    DELAY_UNTIL_RESUMED :
 					    (s64)cli_number(command, "-D", optarg, 0, MAX_DELAY_MS);
 		break;
+	case OPTION_SELF_CONTAINED:
+		options->self_contained = true;
+		break;
 	case OPTION_FILTER:
 		options->filter = optarg;
 		break;

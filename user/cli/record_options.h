@@ -15,6 +15,7 @@ enum {
 	OPTION_INHERIT,
 	OPTION_FILTER,
 	OPTION_TRIGGER,
+	OPTION_SELF_CONTAINED,
 };
 
 #define RECORD_LETTERS "p:t:aC:G:ie:F:c:gm:D:S"
@@ -39,6 +40,7 @@ enum {
 	{ "hold-timeout", required_argument, NULL, OPTION_HOLD_TIMEOUT }, \
 	{ "delay", required_argument, NULL, 'D' }, \
 	{ "snapshot", no_argument, NULL, 'S' }, \
+	{ "self-contained", no_argument, NULL, OPTION_SELF_CONTAINED }, \
 	{ "filter", required_argument, NULL, OPTION_FILTER }, \
 	{ "trigger", required_argument, NULL, OPTION_TRIGGER }
 /* clang-format on */

@@ -39,6 +39,7 @@ static const struct {
 	[METRIC_BRANCHES] = { "branches", "Branches" },
 	[METRIC_CALLS] = { "calls", "Calls" },
 	[METRIC_SAMPLES] = { "samples", "Samples" },
+	[METRIC_TOTAL_SAMPLES] = { "total_samples", "With callees" },
 };
 
 static enum output_format parse_format(const char *text)
@@ -113,12 +114,20 @@ static void add_totals(struct table *table, const struct report *report)
 		{ "skipped_bytes", stats->skipped_bytes },
 		{ "stalls", recording->stalls },
 		{ "stalled_ns", recording->stalled_ns },
+		{ "paused_ns", recording->paused_ns },
 	};
 
-	for (size_t i = 0; i < METRIC_COUNT; i++)
+	for (size_t i = 0; i <= METRIC_SAMPLES; i++)
 		vec_push(&table->totals,
 			 (struct total){ metrics[i].name, report->profile.histogram.totals[i] });
 	vec_append(&table->totals, others, ARRAY_SIZE(others));
+}
+
+static bool was_counted(const struct profile *profile, enum metric metric)
+{
+	if (metric == METRIC_TOTAL_SAMPLES)
+		return profile->has_call_chains;
+	return profile->histogram.totals[metric == METRIC_SAMPLES ? metric : METRIC_INSTRUCTIONS];
 }
 
 static struct table make_table(const struct report *report)
@@ -134,7 +143,7 @@ static struct table make_table(const struct report *report)
 		vec_push(&table.columns, (struct column){ histogram->keys.keys[i]->name,
 							  histogram->keys.keys[i]->heading });
 	for (size_t i = 0; i < METRIC_COUNT; i++) {
-		bool counted = histogram->totals[i == METRIC_SAMPLES ? i : METRIC_INSTRUCTIONS];
+		bool counted = was_counted(&report->profile, i);
 
 		vec_push(&table.columns,
 			 (struct column){ metrics[i].name, counted ? metrics[i].heading : NULL,

@@ -145,15 +145,27 @@ const struct flow_target *flow_fill_target(struct flow *flow, struct flow_target
 	return target;
 }
 
-u32 flow_cross_images(struct flow *flow, u32 id)
+const struct flow_target *flow_other_image(struct flow *flow, u32 id)
 {
 	struct block_place from = flow->graph.places.items[id];
 	const struct flow_target *target;
 
 	if (graph_kind(&flow->graph, id) != BLOCK_NO_CODE || !from.image || !from.image->fixed)
-		return NO_BLOCK;
+		return NULL;
 	target = flow_find_target(flow, from.address, flow_target_tag(flow));
-	return target && target->block != id ? target->block : NO_BLOCK;
+	return target && target->block != id ? target : NULL;
+}
+
+bool flow_cross_images(struct flow *flow)
+{
+	const struct flow_target *target = flow_other_image(flow, flow->block);
+
+	if (!target)
+		return false;
+	if (target->mid_function && (flow->graph.blocks.items[flow->block].isa & CALLED_ELSEWHERE))
+		flow_count_call(flow, target->block);
+	flow->block = target->block;
+	return true;
 }
 
 u32 flow_trim_stack(struct flow *flow, u32 depth)
@@ -226,6 +238,7 @@ void flow_stats_merge(struct flow_stats *into, struct flow_stats *from)
 void flow_stats_free(struct flow_stats *stats)
 {
 	map_free(&stats->missing);
+	map_free(&stats->nameless);
 	map_free(&stats->threads);
 	*stats = (struct flow_stats){};
 }

@@ -29,9 +29,10 @@ struct flow_stats {
 	u64 errors[FLOW_ERROR_COUNT];
 	u64 lowest_unmapped; /* an example address for FLOW_UNMAPPED */
 	u64 overflows;
-	u64 skipped_bytes;  /* on the way to a sync point */
-	struct map missing; /* image -> errors */
-	struct map threads; /* the serial of each thread that ran code */
+	u64 skipped_bytes;   /* on the way to a sync point */
+	struct map missing;  /* image -> errors */
+	struct map nameless; /* the images with samples whose symbols could not be had */
+	struct map threads;  /* the serial of each thread that ran code */
 };
 
 /* Instructions that ran one after another, @count times. */

@@ -45,16 +45,12 @@ enum flow_error flow_enter(struct flow *flow, u64 address)
 	return flow_jump(flow, address);
 }
 
-/* The block that runs in place of @id, which differs only at the edge of an image. */
-static u32 real_block(struct flow *flow, u32 id)
-{
-	return flow_cross_images(flow, id) ?: id;
-}
-
 static u32 block_after(struct flow *flow, u32 id)
 {
-	return real_block(
-		flow, graph_next(&flow->graph, id, block_only_edge(graph_kind(&flow->graph, id))));
+	u32 next = graph_next(&flow->graph, id, block_only_edge(graph_kind(&flow->graph, id)));
+	const struct flow_target *beyond = flow_other_image(flow, next);
+
+	return beyond ? beyond->block : next;
 }
 
 static void run_blocks(struct flow *flow, size_t count)
@@ -67,7 +63,8 @@ static void run_blocks(struct flow *flow, size_t count)
 		graph_count(&flow->graph, flow->block, block_only_edge(kind), 1);
 		if (kind == BLOCK_CALL)
 			flow_push_return(flow);
-		flow->block = block_after(flow, flow->block);
+		flow->block = graph_next(&flow->graph, flow->block, block_only_edge(kind));
+		flow_cross_images(flow);
 	}
 }
 
@@ -92,9 +89,10 @@ struct straight {
 
 static struct straight look_ahead(struct flow *flow, struct code_address goal, enum block_kind stop)
 {
-	struct straight way = { .last = flow->block = real_block(flow, flow->block) };
+	struct straight way = {};
 
-	for (; way.length < MAX_STRAIGHT_BLOCKS; way.length++) {
+	flow_cross_images(flow);
+	for (way.last = flow->block; way.length < MAX_STRAIGHT_BLOCKS; way.length++) {
 		enum block_kind kind = graph_kind(&flow->graph, way.last);
 
 		way.reached = block_has(flow, way.last, goal);

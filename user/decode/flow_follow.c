@@ -93,15 +93,10 @@ static enum flow_error take_deferred_target(struct flow *flow, struct flow_run *
 static enum flow_error get_unstuck(struct flow *flow, struct flow_run *rest)
 {
 	enum block_kind kind = graph_kind(&flow->graph, flow->block);
-	u32 beyond;
 
 	if (block_takes_target(kind) && kind != BLOCK_RETURN)
 		return take_deferred_target(flow, rest);
-	beyond = flow_cross_images(flow, flow->block);
-	if (beyond == NO_BLOCK)
-		return flow_fail_at(flow, flow->block);
-	flow->block = beyond;
-	return FLOW_OK;
+	return flow_cross_images(flow) ? FLOW_OK : flow_fail_at(flow, flow->block);
 }
 
 enum flow_error flow_follow(struct flow *flow, const struct flow_run *runs, size_t count)

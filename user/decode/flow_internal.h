@@ -33,8 +33,11 @@ void flow_count_part(struct flow *flow, u32 id, u64 starts);
 void flow_count_call(struct flow *flow, u32 id);
 void flow_count_thread(struct flow *flow);
 
-/* The block that a direct branch out of a fixed image leads to, or NO_BLOCK. */
-u32 flow_cross_images(struct flow *flow, u32 id);
+/* If block @id is past the edge of a fixed image: what is there now. Else NULL. */
+const struct flow_target *flow_other_image(struct flow *flow, u32 id);
+
+/* Moves on to that from the current block. Returns false if there is none. */
+bool flow_cross_images(struct flow *flow);
 
 /* Counts the error for a flow that cannot get past block @id. */
 enum flow_error flow_fail_at(struct flow *flow, u32 id);

@@ -21,7 +21,7 @@ void graph_free(struct graph *graph)
 	free(graph->index);
 }
 
-static u32 *probe(const struct graph *graph, struct code_address place, enum isa isa)
+static u32 *probe(const struct graph *graph, struct code_address place, u8 isa)
 {
 	u64 hash = (place.address ^ ((u64)(uintptr_t)place.image << 16)) * GOLDEN_RATIO_64;
 
@@ -48,7 +48,7 @@ static void grow_index(struct graph *graph)
 	}
 }
 
-u32 graph_block_at(struct graph *graph, struct code_address place, enum isa isa)
+u32 graph_block_at(struct graph *graph, struct code_address place, u8 isa)
 {
 	u32 *slot;
 
@@ -83,7 +83,10 @@ u32 graph_link(struct graph *graph, u32 id, enum edge edge)
 {
 	struct code_address place = { graph->places.items[id].image,
 				      graph_edge_address(graph, id, edge) };
-	u32 next = graph_block_at(graph, place, graph->blocks.items[id].isa);
+	const struct block *block = &graph->blocks.items[id];
+	bool leaves = block->kind == BLOCK_CALL && edge == EDGE_TAKEN &&
+		      !image_code(place.image, place.address).left;
+	u32 next = graph_block_at(graph, place, block->isa | (leaves ? CALLED_ELSEWHERE : 0));
 
 	graph->blocks.items[id].next[edge] = next;
 	return next;

@@ -14,6 +14,12 @@ enum edge {
 	EDGE_TAKEN
 };
 
+/*
+ * Added to the instruction set of a block without code that a call leads to, so that it differs
+ * from the one that a jump there leads to.
+ */
+#define CALLED_ELSEWHERE 0x80
+
 /* What a walk through the graph reads and counts. */
 struct block {
 	u32 next[2];	/* by edge; NO_BLOCK until it is first followed */
@@ -44,7 +50,7 @@ void graph_init(struct graph *graph);
 void graph_free(struct graph *graph);
 
 /* Finds or adds the block at @place, without reading it. Adding moves all blocks. */
-u32 graph_block_at(struct graph *graph, struct code_address place, enum isa isa);
+u32 graph_block_at(struct graph *graph, struct code_address place, u8 isa);
 
 void graph_read_block(struct graph *graph, u32 id);
 u32 graph_link(struct graph *graph, u32 id, enum edge edge);

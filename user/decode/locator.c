@@ -14,7 +14,7 @@ void locator_free(struct locator *locator)
 	map_free(&locator->views);
 }
 
-static struct view *find_view(struct locator *locator, const struct space *space)
+static struct view *find_view(struct locator *locator, const struct address_space *space)
 {
 	struct map_slot *slot = map_slot(&locator->views, (uintptr_t)space);
 	struct view *view = slot->pointer;
@@ -29,7 +29,7 @@ static struct view *find_view(struct locator *locator, const struct space *space
 void locator_seek(struct locator *locator, u64 now)
 {
 	const struct history *history = locator->history;
-	struct period valid = { .until = space_next_change(&history->kernel, now) };
+	struct period valid = { .until = address_space_next_change(&history->kernel, now) };
 	s32 tid = locator->tid;
 
 	locator->now = now;
@@ -46,7 +46,8 @@ void locator_seek(struct locator *locator, u64 now)
 	locator->view = find_view(locator, locator->task ? locator->task->space : NULL);
 	locator->deadline = valid.until;
 	if (locator->task)
-		locator->deadline = min(valid.until, space_next_change(locator->task->space, now));
+		locator->deadline =
+			min(valid.until, address_space_next_change(locator->task->space, now));
 }
 
 static bool is_mapped(const struct locator *locator, u64 address)
@@ -67,7 +68,7 @@ static u64 exec_time(const struct locator *locator, u64 address, bool after_sysc
 
 	if (!next || (!after_syscall && is_mapped(locator, address)))
 		return 0;
-	mapping = space_find(next->space, address, next->since, &valid);
+	mapping = address_space_find(next->space, address, next->since, &valid);
 	place = mapping_resolve(mapping, address);
 	if (!place.image || (!place.image->problem && place.address != place.image->entry))
 		return 0;

@@ -153,6 +153,10 @@ enum note_kind {
 	NOTE_UNTRACED = 2,
 	NOTE_STALL = 3,
 	NOTE_PAUSE = 4,
+	NOTE_FILE_ID = 5,
+	NOTE_CODE = 6,
+	NOTE_CODE_BYTES = 7,
+	NOTE_SYMBOLS = 8,
 };
 
 struct note_header {
@@ -170,6 +174,39 @@ struct note_file {
 	u32 size; /* of @data, without the padding */
 	struct build_id build_id;
 	u8 reserved[7];
+	u8 data[];
+};
+
+/* The identity of a file, for the MMAP2 records after it that have only its inode. */
+struct note_file_id {
+	struct note_header note;
+	u32 major;
+	u32 minor;
+	u64 inode;
+	struct build_id build_id; /* or the XXH128 of a file that has none */
+	u8 reserved[3];
+};
+
+/* Code that no file holds: the kernel's, or a JIT compiler's. Its bytes and symbols follow. */
+struct note_code {
+	struct note_header note;
+	u64 time;
+	u64 address;
+	u64 size;
+	s32 pid; /* -1 for the kernel */
+	u32 reserved;
+	char name[]; /* of the object that it is shown as part of */
+};
+
+/*
+ * NOTE_CODE_BYTES: the next bytes of the last NOTE_CODE.
+ * NOTE_SYMBOLS: more symbols of the last NOTE_CODE or NOTE_FILE, each a 64-bit start, a 64-bit end
+ * and a terminated name, which is empty if the function has none.
+ */
+struct note_data {
+	struct note_header note;
+	u32 size; /* of @data, without the padding */
+	u32 reserved;
 	u8 data[];
 };
 

@@ -27,6 +27,16 @@ struct record {
 	struct cursor callchain; /* 64-bit addresses, leaf first, among PERF_CONTEXT_* markers */
 };
 
+/* Copies the record into a structure of @size that starts with its header. Returns the rest. */
+static inline struct cursor record_read_fixed(const struct record *record, void *fixed, size_t size)
+{
+	size_t header = sizeof(struct perf_event_header);
+	struct cursor body = record->body;
+
+	cursor_copy(&body, (u8 *)fixed + header, size - header);
+	return body;
+}
+
 /* A zeroed list is empty. */
 struct event_list {
 	VEC(struct perf_event_attr *) attrs;

@@ -33,20 +33,14 @@ static bool next_record(struct recording *recording, struct record *record)
 	return true;
 }
 
-static void list_build_id(struct recording *recording, u16 misc, struct cursor body)
+static void list_build_id(struct recording *recording, const struct record *record)
 {
-	const u8 *fields = cursor_take(&body, sizeof(struct perf_record_build_id) -
-						      sizeof(struct perf_event_header));
-	const char *path = cursor_string(&body);
-	struct build_id id;
+	struct perf_record_build_id entry;
+	struct cursor rest = record_read_fixed(record, &entry, sizeof(entry));
+	bool sized = record->misc & PERF_RECORD_MISC_BUILD_ID_SIZE;
+	struct build_id id = build_id_from_bytes(entry.build_id, sized ? entry.size : BUILD_ID_MAX);
 
-	if (body.overrun)
-		return;
-	fields += sizeof(s32);
-	id = build_id_from_bytes(fields, misc & PERF_RECORD_MISC_BUILD_ID_SIZE ?
-						 fields[BUILD_ID_MAX] :
-						 BUILD_ID_MAX);
-	image_set_list_id(&recording->history.images, path, &id);
+	image_set_list_id(&recording->history.images, cursor_string(&rest), &id);
 }
 
 static void read_features(struct recording *recording)
@@ -58,9 +52,14 @@ static void read_features(struct recording *recording)
 		struct perf_event_header header;
 
 		cursor_copy(&list, &header, sizeof(header));
-		list_build_id(recording, header.misc,
-			      cursor_split(&list, (u64)header.size - sizeof(header)));
+		list_build_id(
+			recording,
+			&(struct record){
+				.misc = header.misc,
+				.body = cursor_split(&list, (u64)header.size - sizeof(header)) });
 	}
+	recording->history.images.has_compat_vdso =
+		strstr(perf_reader_string(&recording->reader, PERF_FEATURE_ARCH), "64");
 	recording->history.images.from_this_kernel =
 		!uname(&system) &&
 		!strcmp(system.release,
@@ -121,7 +120,10 @@ static int read_record(struct recording *recording, const struct record *record,
 		recording_read_trace_info(recording, record);
 		break;
 	case PERF_RECORD_HEADER_BUILD_ID:
-		list_build_id(recording, record->misc, body);
+		list_build_id(recording, record);
+		break;
+	case PERF_RECORD_TEXT_POKE:
+		carried_read_poke(&recording->carried, &recording->history, record);
 		break;
 	case PERF_RECORD_AUXTAP_NOTE:
 		return recording_read_note(recording, record, err);
@@ -158,6 +160,7 @@ int recording_open(struct recording *recording, const char *path, const char *sy
 	if (*recording->reader.damage.message)
 		recording_warn(recording, "%s: %s", path, recording->reader.damage.message);
 	read_features(recording);
+	carried_finish(&recording->carried, &recording->history);
 	history_finish(&recording->history);
 	aux_queues_finish(&recording->queues);
 	return 0;
@@ -170,6 +173,7 @@ void recording_close(struct recording *recording)
 	vec_free(&recording->warnings);
 	vec_free(&recording->untraced);
 	aux_queues_free(&recording->queues);
+	carried_free(&recording->carried);
 	history_free(&recording->history);
 	perf_reader_close(&recording->reader);
 	file_unmap(&recording->file);

@@ -4,6 +4,7 @@
 #define AUXTAP_PERFDATA_RECORDING_H
 
 #include "decode/pt/pt.h"
+#include "perfdata/carried.h"
 #include "perfdata/reader.h"
 
 /* Threads that the recorder could not follow. */
@@ -23,10 +24,12 @@ struct recording {
 	VEC(struct untraced) untraced;
 	u64 stalls;
 	u64 stalled_ns;
+	u64 paused_ns;
 	VEC(char *) warnings; /* each "cause; next step" */
 
 	struct file_data file;
 	struct perf_reader reader;
+	struct carried_code carried;
 	bool ordered_only; /* records have no times, so their positions stand in */
 	u64 position;
 };

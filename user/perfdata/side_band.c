@@ -27,7 +27,8 @@ static bool read_comm(struct change *change, const struct record *record, struct
 	return true;
 }
 
-static bool read_mmap(struct change *change, const struct record *record, struct cursor *body)
+static bool read_mmap(struct change *change, const struct record *record, struct cursor *body,
+		      const struct carried_code *carried)
 {
 	u16 mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 
@@ -43,6 +44,10 @@ static bool read_mmap(struct change *change, const struct record *record, struct
 
 		if (file && (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID))
 			change->build_id = build_id_from_bytes(file + sizeof(u32), file[0]);
+		else if (file)
+			change->build_id =
+				carried_file_id(carried, load_le(file, sizeof(u64)),
+						load_le(file + sizeof(u64), sizeof(u64)));
 		cursor_take(body, 2 * sizeof(u32));
 	}
 	change->name = cursor_string(body);
@@ -52,7 +57,8 @@ static bool read_mmap(struct change *change, const struct record *record, struct
 	       mode != PERF_RECORD_MISC_GUEST_KERNEL && mode != PERF_RECORD_MISC_GUEST_USER;
 }
 
-static bool read_change(struct change *change, const struct record *record, struct cursor *body)
+static bool read_change(struct change *change, const struct record *record, struct cursor *body,
+			const struct carried_code *carried)
 {
 	switch (record->type) {
 	case PERF_RECORD_FORK:
@@ -62,7 +68,7 @@ static bool read_change(struct change *change, const struct record *record, stru
 		return read_comm(change, record, body);
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		return read_mmap(change, record, body);
+		return read_mmap(change, record, body, carried);
 	case PERF_RECORD_ITRACE_START:
 		change->kind = CHANGE_SWITCH_IN;
 		read_ids(change, body);
@@ -84,7 +90,7 @@ void recording_read_side_band(struct recording *recording, const struct record *
 	};
 	struct cursor body = record->body;
 
-	if (!read_change(&change, record, &body))
+	if (!read_change(&change, record, &body, &recording->carried))
 		return;
 	if (body.overrun)
 		recording->lost_records++;

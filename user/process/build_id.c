@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elfutils/libdwelf.h>
 #include <stdio.h>
+#include <xxhash.h>
 
+#include "base/file.h"
 #include "process/build_id.h"
 
 struct build_id build_id_from_bytes(const void *bytes, size_t size)
@@ -39,6 +41,28 @@ struct build_id build_id_of_fd(int fd)
 {
 	elf_version(EV_CURRENT);
 	return build_id_and_close(elf_begin(fd, ELF_C_READ_MMAP, NULL));
+}
+
+struct build_id build_id_or_digest(const void *file, size_t size)
+{
+	struct build_id id = build_id_of_memory(file, size);
+	XXH128_canonical_t digest;
+
+	if (id.size)
+		return id;
+	XXH128_canonicalFromHash(&digest, XXH3_128bits(file, size));
+	return build_id_from_bytes(digest.digest, sizeof(digest.digest));
+}
+
+struct build_id build_id_or_digest_of_fd(int fd)
+{
+	struct build_id id = {};
+	struct file_data file;
+
+	if (!file_map_fd(&file, fd) && file.size)
+		id = build_id_or_digest(file.bytes, file.size);
+	file_unmap(&file);
+	return id;
 }
 
 /* Sizes are not compared: older perf versions pad a short ID and do not record its size. */

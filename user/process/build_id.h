@@ -22,6 +22,10 @@ struct build_id build_id_from_bytes(const void *bytes, size_t size);
 struct build_id build_id_of_elf(Elf *elf);
 struct build_id build_id_of_memory(const void *elf_image, size_t size);
 struct build_id build_id_of_fd(int fd);
+/* For a file that has no build ID, a digest of its bytes stands in. */
+struct build_id build_id_or_digest(const void *file, size_t size);
+struct build_id build_id_or_digest_of_fd(int fd);
+
 bool build_id_equal(const struct build_id *a, const struct build_id *b);
 
 /* In hex, or "none". */

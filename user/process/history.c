@@ -11,7 +11,7 @@ struct thread {
 
 /* What has a pid now. */
 struct process {
-	struct space *space;
+	struct address_space *space;
 	VEC(s32) tids;
 };
 
@@ -114,13 +114,14 @@ static void play_fork(struct history *history, const struct change *change)
 		return;
 	}
 	if (change->pid != change->parent_pid) {
-		const struct space *inherited = get_process(history, change->parent_pid)->space;
+		const struct address_space *inherited =
+			get_process(history, change->parent_pid)->space;
 		struct process *child =
 			get_or_make(&history->processes, change->pid, sizeof(*child));
 
 		renew_space(history, child);
-		child->space->parent = inherited;
-		child->space->forked_at = change->time;
+		child->space->mapped = (struct space){ &inherited->mapped, change->time };
+		child->space->generated = (struct space){ &inherited->generated, change->time };
 	}
 	start_thread(history, change,
 		     parent ? vec_last(&parent->tasks)->comm : stand_in_name(history, change->tid));
@@ -179,23 +180,37 @@ static void play_exec(struct history *history, const struct change *change)
 		set_task(history, caller, task);
 }
 
+static struct image *image_of(struct image_set *images, const struct change *change)
+{
+	if (change->image)
+		return change->image;
+	if (images->has_compat_vdso && change->start <= UINT32_MAX &&
+	    !strcmp(change->name, VDSO_PATH))
+		return image_set_get(images, COMPAT_VDSO_PATH, NULL);
+	/* perf appends the symbol that the kernel's address refers to. */
+	if (!strncmp(change->name, KERNEL_PATH, strlen(KERNEL_PATH)))
+		return image_set_get(images, KERNEL_PATH, NULL);
+	return image_set_get(images, change->name, &change->build_id);
+}
+
 static void play_map(struct history *history, const struct change *change)
 {
-	struct space *space = &history->kernel;
+	struct address_space *space = &history->kernel;
+	struct space *layer;
 	struct mapping mapping = {
 		.start = change->start,
 		.end = change->start + min(change->size, UINT64_MAX - change->start),
 		.offset = change->offset,
 		.since = change->time,
-		.image = change->image ?:
-				 image_set_get(&history->images, change->name, &change->build_id),
+		.image = image_of(&history->images, change),
 	};
 
 	if (change->pid != KERNEL_PID) {
 		get_thread(history, change);
 		space = get_process(history, change->pid)->space;
 	}
-	vec_push(&space->mappings, mapping);
+	layer = mapping.image->carried ? &space->generated : &space->mapped;
+	vec_push(&layer->mappings, mapping);
 }
 
 static void play_switch_in(struct history *history, const struct change *change)
@@ -236,6 +251,16 @@ static int compare_changes(const void *left, const void *right)
 	return cmp_int(a->time, b->time) ?: cmp_int(a->order, b->order);
 }
 
+static void for_all_layers(struct history *history, void (*act)(struct space *))
+{
+	act(&history->kernel.mapped);
+	act(&history->kernel.generated);
+	vec_for_each(space, &history->spaces) {
+		act(&(*space)->mapped);
+		act(&(*space)->generated);
+	}
+}
+
 void history_finish(struct history *history)
 {
 	static void (*const play[])(struct history *, const struct change *) = {
@@ -256,9 +281,7 @@ void history_finish(struct history *history)
 		get_thread(history,
 			   &(struct change){ .pid = (s32)slot->value, .tid = (s32)slot->key });
 
-	space_index(&history->kernel);
-	vec_for_each(space, &history->spaces)
-		space_index(*space);
+	for_all_layers(history, space_index);
 }
 
 void history_free(struct history *history)
@@ -275,17 +298,15 @@ void history_free(struct history *history)
 		vec_free(&((struct cpu *)slot->pointer)->turns);
 		free(slot->pointer);
 	}
-	vec_for_each(space, &history->spaces) {
-		space_free(*space);
+	for_all_layers(history, space_free);
+	vec_for_each(space, &history->spaces)
 		free(*space);
-	}
 	map_free(&history->threads);
 	map_free(&history->processes);
 	map_free(&history->cpus);
 	map_free(&history->mentioned);
 	vec_free(&history->spaces);
 	vec_free(&history->changes);
-	space_free(&history->kernel);
 	intern_free(&history->names);
 	image_set_free(&history->images);
 }
@@ -330,6 +351,6 @@ const struct turn *history_turn(const struct history *history, s32 cpu_number, u
 const struct mapping *history_mapping(const struct history *history, const struct task *task,
 				      u64 address, u64 time, struct period *valid)
 {
-	return (task ? space_find(task->space, address, time, valid) : NULL) ?:
-		       space_find(&history->kernel, address, time, valid);
+	return (task ? address_space_find(task->space, address, time, valid) : NULL) ?:
+		       address_space_find(&history->kernel, address, time, valid);
 }

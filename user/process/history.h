@@ -17,7 +17,7 @@ struct task {
 	s32 pid;
 	s32 tid;
 	const char *comm;
-	const struct space *space;
+	const struct address_space *space;
 };
 
 /* A thread's turn on a CPU. */
@@ -59,11 +59,11 @@ struct change {
 /* A zeroed history is empty. */
 struct history {
 	struct image_set images;
-	struct space kernel;
+	struct address_space kernel;
 	struct intern_set names;
 	VEC(struct change) changes;
 	struct map mentioned; /* tid -> pid, with bit 32 set */
-	VEC(struct space *) spaces;
+	VEC(struct address_space *) spaces;
 	struct map threads;   /* by tid */
 	struct map processes; /* by pid */
 	struct map cpus;
@@ -91,7 +91,7 @@ const struct task *history_next_exec(const struct history *history, s32 tid, u64
 const struct turn *history_turn(const struct history *history, s32 cpu_number, u64 time,
 				const struct turn **next);
 
-/* As space_find(), in the kernel and in the space of @task, which may be NULL. */
+/* As address_space_find(), in the kernel and in the space of @task, which may be NULL. */
 const struct mapping *history_mapping(const struct history *history, const struct task *task,
 				      u64 address, u64 time, struct period *valid);
 

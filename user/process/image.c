@@ -11,19 +11,22 @@ void image_set_list_id(struct image_set *set, const char *path, const struct bui
 	slot->pointer = xmemdup(id, sizeof(*id), sizeof(*id));
 }
 
-void image_set_embed(struct image_set *set, const struct build_id *id, u64 file_size, u64 offset,
-		     struct cursor piece)
+struct embedded_file *image_set_embed(struct image_set *set, const struct build_id *id, u64 size)
 {
 	struct map_slot *slot = map_slot(&set->embedded, load_le(id->bytes, sizeof(u64)));
-	struct embedded_file *file = slot->pointer;
 
-	if (!file) {
-		slot->pointer = file = xcalloc(1, sizeof(*file));
-		file->build_id = *id;
-		file->size = file_size;
-	}
-	if (offset == file->bytes.count && piece.left && build_id_equal(id, &file->build_id))
-		vec_append(&file->bytes, piece.data, piece.left);
+	if (!slot->pointer)
+		slot->pointer = xmemdup(&(struct embedded_file){ *id, size },
+					sizeof(struct embedded_file), sizeof(struct embedded_file));
+	return slot->pointer;
+}
+
+static const char *name_of(struct image_set *set, const char *path)
+{
+	const char *base = lbasename(path), *deleted = strstr(base, " (deleted)");
+	__autofree char *name = xstrndup(base, deleted ? (size_t)(deleted - base) : strlen(base));
+
+	return intern(&set->paths, strcmp(path, "//anon") ? name : "[anon]");
 }
 
 static struct image *add_image(struct image_set *set, const char *path)
@@ -32,7 +35,7 @@ static struct image *add_image(struct image_set *set, const char *path)
 
 	image->set = set;
 	image->path = intern(&set->paths, path);
-	image->name = strcmp(path, "//anon") ? lbasename(image->path) : "[anon]";
+	image->name = name_of(set, path);
 	pthread_mutex_init(&image->lock, NULL);
 	vec_push(&set->images, image);
 	return image;
@@ -73,7 +76,9 @@ static void free_image(struct image *image)
 	free(image->problem);
 	file_unmap(&image->file);
 	vec_free(&image->segments);
-	symbol_table_free(&image->symbols);
+	vec_free(&image->bytes);
+	if (!image->borrows_symbols)
+		symbol_table_free(&image->symbols);
 	free(image);
 }
 
@@ -87,6 +92,7 @@ void image_set_free(struct image_set *set)
 		struct embedded_file *file = slot->pointer;
 
 		vec_free(&file->bytes);
+		symbol_table_free(&file->symbols);
 		free(file);
 	}
 	vec_free(&set->images);
@@ -148,13 +154,12 @@ bool image_address(const struct image *image, u64 offset, u64 *address)
 
 struct cursor image_code(const struct image *image, u64 address)
 {
-	vec_for_each(segment, &image->segments) {
-		struct cursor code = segment->bytes;
+	size_t next = vec_upper_bound(&image->segments, address, address);
+	struct cursor code = {};
 
-		if (address - segment->address < code.left) {
-			cursor_take(&code, address - segment->address);
-			return code;
-		}
+	if (next) {
+		code = image->segments.items[next - 1].bytes;
+		cursor_take(&code, address - image->segments.items[next - 1].address);
 	}
-	return (struct cursor){};
+	return code;
 }

@@ -14,6 +14,10 @@
 #include "process/build_id.h"
 #include "process/symbols.h"
 
+#define KERNEL_PATH	 "[kernel.kallsyms]"
+#define VDSO_PATH	 "[vdso]"
+#define COMPAT_VDSO_PATH "[vdso32]"
+
 /* Executable bytes, and where they are in the file and in the image. */
 struct image_segment {
 	u64 address;
@@ -35,8 +39,13 @@ struct image {
 	char *problem; /* why it has no code, as "cause; next step" */
 	u64 entry;
 	struct file_data file;
-	VEC(struct image_segment) segments;
+	VEC(struct image_segment) segments; /* by address */
 	struct symbol_table symbols;
+
+	/* The recording has it in place of a file, and it is mapped at its own addresses. */
+	bool carried;
+	VEC(u8) bytes;
+	bool borrows_symbols;
 };
 
 /* A place in an image. With no image, @address is a virtual one at which no code is known. */
@@ -49,13 +58,15 @@ struct code_address {
 struct embedded_file {
 	struct build_id build_id;
 	u64 size;
-	VEC(u8) bytes; /* fewer than @size if the recording is cut short */
+	VEC(u8) bytes;		     /* fewer than @size if the recording is cut short */
+	struct symbol_table symbols; /* if its debug file had more than it has itself */
 };
 
 /* The images of a recording. A zeroed set is empty. */
 struct image_set {
 	const char *symfs;     /* put before every path; may be NULL */
 	bool from_this_kernel; /* then our own vDSO is the recording's */
+	bool has_compat_vdso;  /* the kernel is 64-bit, so 32-bit processes have another one */
 	VEC(struct image *) images;
 	struct intern_set paths;
 	struct map by_path;    /* interned path -> image */
@@ -66,9 +77,8 @@ struct image_set {
 /* Records the build ID of @path for mappings that do not carry their own. */
 void image_set_list_id(struct image_set *set, const char *path, const struct build_id *id);
 
-/* Adds the next piece of an embedded file. */
-void image_set_embed(struct image_set *set, const struct build_id *id, u64 file_size, u64 offset,
-		     struct cursor piece);
+/* Finds or adds an embedded file, for the caller to add its bytes. */
+struct embedded_file *image_set_embed(struct image_set *set, const struct build_id *id, u64 size);
 
 /* Finds or adds an image, without touching its file. @id may be NULL or empty. */
 struct image *image_set_get(struct image_set *set, const char *path, const struct build_id *id);
@@ -83,6 +93,9 @@ void image_load(struct image *image);
 
 /* Takes the code and symbols of @image from the file at @fd, which has the right build ID. */
 int image_read_file(struct image *image, int fd, const char *path);
+
+/* The vDSO of this process. */
+struct cursor image_own_vdso(void);
 
 /* Finds the address in a loaded image of the byte at @offset in its file, if that is code. */
 bool image_address(const struct image *image, u64 offset, u64 *address);

@@ -6,7 +6,10 @@
 
 #include "process/image.h"
 
-#define VDSO_PATH "[vdso]"
+static bool is_vdso(const struct image *image)
+{
+	return !strcmp(image->path, VDSO_PATH) || !strcmp(image->path, COMPAT_VDSO_PATH);
+}
 
 static bool has_right_id(const struct image *image, const struct build_id *found)
 {
@@ -23,15 +26,34 @@ static int read_memory(struct image *image, const void *bytes, size_t size)
 	return image_read_file(image, fd, image->path);
 }
 
-static int try_embedded(struct image *image)
+static const struct embedded_file *find_embedded(const struct image *image)
 {
 	const struct embedded_file *file =
 		map_get_pointer(&image->set->embedded, load_le(image->build_id.bytes, sizeof(u64)));
 
-	if (!file || file->bytes.count != file->size ||
-	    !build_id_equal(&file->build_id, &image->build_id))
-		return -ENOENT;
-	return read_memory(image, file->bytes.items, file->size);
+	return file && file->bytes.count == file->size &&
+			       build_id_equal(&file->build_id, &image->build_id) ?
+		       file :
+		       NULL;
+}
+
+static int try_embedded(struct image *image)
+{
+	const struct embedded_file *file = find_embedded(image);
+
+	return file ? read_memory(image, file->bytes.items, file->size) : -ENOENT;
+}
+
+/* The recording's own list is the same on every machine, whatever debug files that has. */
+static void prefer_embedded_symbols(struct image *image)
+{
+	const struct embedded_file *file = find_embedded(image);
+
+	if (!file || !file->symbols.symbols.count)
+		return;
+	symbol_table_free(&image->symbols);
+	image->symbols = file->symbols;
+	image->borrows_symbols = true;
 }
 
 /* Returns -ESTALE, with the file's ID in @found, for another file than the recorded one. */
@@ -41,7 +63,8 @@ static int try_path(struct image *image, const char *path, struct build_id *foun
 
 	if (fd < 0)
 		return fd;
-	*found = build_id_of_fd(fd);
+	if (image->build_id.size)
+		*found = build_id_or_digest_of_fd(fd);
 	return has_right_id(image, found) ? image_read_file(image, fd, path) : -ESTALE;
 }
 
@@ -56,23 +79,30 @@ static int try_perf_cache(struct image *image)
 	if (!image->build_id.size || !home)
 		return -ENOENT;
 	path = xasprintf("%s/.debug/.build-id/%.2s/%s/%s", home, id.hex, id.hex + 2,
-			 strcmp(image->path, VDSO_PATH) ? "elf" : "vdso");
+			 is_vdso(image) ? "vdso" : "elf");
 	return try_path(image, path, &found);
+}
+
+/* Its section headers come last. */
+struct cursor image_own_vdso(void)
+{
+	const Elf64_Ehdr *vdso = (const void *)getauxval(AT_SYSINFO_EHDR);
+
+	return cursor_over(vdso,
+			   vdso ? vdso->e_shoff + (size_t)vdso->e_shnum * vdso->e_shentsize : 0);
 }
 
 static int try_own_vdso(struct image *image)
 {
-	const Elf64_Ehdr *vdso = (const void *)getauxval(AT_SYSINFO_EHDR);
+	struct cursor vdso = image_own_vdso();
 	struct build_id id;
-	size_t size;
 
-	if (!vdso || strcmp(image->path, VDSO_PATH) != 0)
+	if (!vdso.left || strcmp(image->path, VDSO_PATH) != 0)
 		return -ENOENT;
-	size = vdso->e_shoff + (size_t)vdso->e_shnum * vdso->e_shentsize;
-	id = build_id_of_memory(vdso, size);
+	id = build_id_of_memory(vdso.data, vdso.left);
 	if (image->build_id.size ? !has_right_id(image, &id) : !image->set->from_this_kernel)
 		return -ESTALE;
-	return read_memory(image, vdso, size);
+	return read_memory(image, vdso.data, vdso.left);
 }
 
 static bool names_a_file(const char *path)
@@ -85,10 +115,13 @@ static char *explain(const struct image *image, const char *path, int error,
 {
 	struct build_id_text wanted = build_id_text(&image->build_id);
 
-	if (!strcmp(image->path, VDSO_PATH))
+	if (is_vdso(image))
 		return xasprintf(
 			"the recording does not carry its vDSO (build ID %s); record with auxtap, or report where it was recorded",
 			wanted.hex);
+	if (!strcmp(image->path, "//anon"))
+		return xstrdup(
+			"code was made at run time; have the runtime write a jitdump or a perf map, and record with auxtap");
 	if (!names_a_file(image->path))
 		return xasprintf("the recording does not carry the code of %s; record with auxtap",
 				 image->name);
@@ -112,6 +145,8 @@ static void find_file(struct image *image)
 		ret = try_path(image, path, &found);
 	if (ret && try_embedded(image) && try_perf_cache(image) && try_own_vdso(image))
 		image->problem = explain(image, path, ret, &found);
+	else
+		prefer_embedded_symbols(image);
 }
 
 void image_load(struct image *image)

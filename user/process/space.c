@@ -92,24 +92,47 @@ const struct mapping *space_find(const struct space *space, u64 address, u64 tim
 	return found;
 }
 
-struct code_address mapping_resolve(const struct mapping *mapping, u64 address)
+static bool has_file(const struct mapping *mapping)
 {
-	struct code_address place;
-
-	if (mapping) {
-		place = (struct code_address){ mapping->image,
-					       address - mapping->start + mapping->offset };
-		image_load(place.image);
-		if (place.image->problem ||
-		    image_address(place.image, place.address, &place.address))
-			return place;
-	}
-	return (struct code_address){ .address = address };
+	image_load(mapping->image);
+	return !mapping->image->problem;
 }
 
-u64 space_next_change(const struct space *space, u64 time)
+const struct mapping *address_space_find(const struct address_space *space, u64 address, u64 time,
+					 struct period *valid)
+{
+	const struct mapping *mapped = space_find(&space->mapped, address, time, valid);
+	const struct mapping *generated = space_find(&space->generated, address, time, valid);
+
+	return !generated || (mapped && has_file(mapped)) ? mapped : generated;
+}
+
+static u64 next_change(const struct space *space, u64 time)
 {
 	size_t next = vec_upper_bound(&space->mappings, since, time);
 
 	return next < space->mappings.count ? space->mappings.items[next].since : UINT64_MAX;
+}
+
+u64 address_space_next_change(const struct address_space *space, u64 time)
+{
+	u64 mapped = next_change(&space->mapped, time),
+	    generated = next_change(&space->generated, time);
+
+	return min(mapped, generated);
+}
+
+struct code_address mapping_resolve(const struct mapping *mapping, u64 address)
+{
+	struct code_address place = { .address = address };
+	u64 offset;
+
+	if (!mapping)
+		return place;
+	offset = address - mapping->start + mapping->offset;
+	if (!mapping->image->carried && !has_file(mapping))
+		return (struct code_address){ mapping->image, offset };
+	if (mapping->image->carried || image_address(mapping->image, offset, &place.address))
+		place.image = mapping->image;
+	return place;
 }

@@ -8,7 +8,7 @@
 struct mapping {
 	u64 start;
 	u64 end;
-	u64 offset; /* in the image's file; for a fixed image without one, equal to @start */
+	u64 offset; /* in the image's file */
 	u64 since;
 	struct image *image;
 };
@@ -54,6 +54,15 @@ struct space {
 	} * nodes;
 };
 
+/*
+ * Generated code is known from its own descriptions. The kernel's mapping of the memory that holds
+ * it may be made or changed later, and must not hide them.
+ */
+struct address_space {
+	struct space mapped;
+	struct space generated;
+};
+
 /* Call it once, after the last mapping and before the first look-up. */
 void space_index(struct space *space);
 void space_free(struct space *space);
@@ -65,8 +74,12 @@ void space_free(struct space *space);
 const struct mapping *space_find(const struct space *space, u64 address, u64 time,
 				 struct period *valid);
 
+/* As space_find(), for both kinds of code. */
+const struct mapping *address_space_find(const struct address_space *space, u64 address, u64 time,
+					 struct period *valid);
+
 /* When the first mapping after @time is made, or UINT64_MAX. */
-u64 space_next_change(const struct space *space, u64 time);
+u64 address_space_next_change(const struct address_space *space, u64 time);
 
 /* Loads the image, and gives the place in it that @address is mapped to. @mapping may be NULL. */
 struct code_address mapping_resolve(const struct mapping *mapping, u64 address);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "decode/pt/clock.h"
+#include "process/perf_time.h"
 
 #define TSC_PACKET_BITS 56
 #define TMA_CTC_BITS	16
@@ -8,7 +9,7 @@ static void set_time(struct pt_clock *clock, u64 tsc)
 {
 	const struct pt_timing *timing = &clock->timing;
 
-	clock->time = timing->zero + (u64)((unsigned __int128)tsc * timing->mult >> timing->shift);
+	clock->time = perf_time_from_ticks(timing->zero, timing->mult, timing->shift, tsc);
 }
 
 static u64 ticks_to_tsc(const struct pt_timing *timing, u64 ticks)

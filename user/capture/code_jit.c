@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "capture/code_jit.h"
+#include "capture/mapped_file.h"
+
+static int open_in_proc(u32 pid, const char *name, int flags)
+{
+	__autofree char *path = xasprintf("/proc/%u/%s", pid, name);
+
+	return open(path, flags | O_CLOEXEC);
+}
+
+/* A runtime names its map after the pid that it sees: the last of the NSpid line. */
+static char *map_name_of(u32 pid)
+{
+	__autofree char *path = xasprintf("/proc/%u/status", pid), *line = NULL;
+	FILE *status = fopen(path, "re");
+	size_t size = 0;
+
+	while (status && getline(&line, &size, status) > 0)
+		if (!strncmp(line, "NSpid:\t", strlen("NSpid:\t")))
+			pid = strtoul(strrchr(line, '\t'), NULL, 10);
+	if (status)
+		fclose(status);
+	return xasprintf("perf-%u.map", pid);
+}
+
+/* Many runtimes write their map as they exit, and it has no bytes, so the memory must outlive them.
+ */
+static void keep_memory(struct code_jit *jit, const struct jit_process *process, bool keep)
+{
+	struct error unused;
+
+	if (process->memory_fd >= 0)
+		module_keep_memory(jit->module, jit->session, process->pid, keep, &unused);
+}
+
+static struct jit_process *watch(struct code_jit *jit, const struct record_mmap2 *mapping)
+{
+	const struct record_trailer *trailer =
+		(const void *)((const u8 *)mapping + mapping->header.size - sizeof(*trailer));
+	struct map_slot *slot = map_slot(&jit->processes, mapping->pid);
+	struct jit_process *process = slot->pointer;
+	__autoclose int directory = -1;
+	struct stat status;
+
+	if (process)
+		return process;
+	directory = open_in_proc(mapping->pid, ".", O_PATH);
+	slot->pointer = process = xmalloc(sizeof(*process));
+	*process = (struct jit_process){
+		.pid = mapping->pid,
+		.exit_fd = syscall(SYS_pidfd_open, mapping->pid, 0),
+		.since = trailer->time,
+		.dump.fd = -1,
+		.map.fd = -1,
+		.map_name = map_name_of(mapping->pid),
+		.tmp_fd = open_in_proc(mapping->tid, "root/tmp", O_PATH),
+		.memory_fd = jit->needs_bytes ? open_in_proc(mapping->tid, "mem", O_RDONLY) : -1,
+		.owner = fstat(directory, &status) ? getuid() : status.st_uid,
+	};
+	keep_memory(jit, process, true);
+	return process;
+}
+
+void code_jit_see(struct code_jit *jit, const struct record_mmap2 *mapping)
+{
+	const char *name = mapping->filename;
+	struct jit_process *process;
+
+	/* A runtime maps its dump as executable just so that it shows up here. */
+	if (!fnmatch("jit-[0-9]*.dump", lbasename(name), 0)) {
+		process = watch(jit, mapping);
+		if (process->dump.fd < 0)
+			process->dump.fd = mapped_file_open(mapping, name);
+	} else if (!strcmp(name, "//anon") || !fnmatch("\\[anon*", name, 0) ||
+		   !fnmatch("/memfd:*", name, 0) || !fnmatch("/dev/zero*", name, 0)) {
+		watch(jit, mapping);
+	}
+}
+
+byte_vec jit_read_new(const struct growing_file *file)
+{
+	byte_vec bytes = {};
+	struct stat status;
+	ssize_t size;
+
+	if (fstat(file->fd, &status) || (u64)status.st_size <= file->offset)
+		return bytes;
+	vec_reserve(&bytes, min(status.st_size - file->offset, JIT_READ_LIMIT));
+	size = pread(file->fd, bytes.items, bytes.capacity, file->offset);
+	bytes.count = max(size, 0);
+	return bytes;
+}
+
+void jit_send_function(struct code_jit *jit, const struct jit_process *process, u64 time,
+		       struct symbol function, struct cursor bytes)
+{
+	struct note_code note = { .time = max(time, process->since),
+				  .address = function.start,
+				  .size = function.end - function.start,
+				  .pid = process->pid };
+
+	write_code(jit->sink, &note, JIT_OBJECT_NAME, jit->needs_bytes ? bytes : (struct cursor){});
+	write_symbols(jit->sink, &function, 1);
+}
+
+static void read_news(struct code_jit *jit, struct jit_process *process)
+{
+	struct growing_file *file = process->dump.fd >= 0 ? &process->dump : &process->map;
+	u64 offset;
+
+	do {
+		offset = file->offset;
+		(file == &process->dump ? jit_read_dump : jit_read_map)(jit, process);
+	} while (file->offset - offset > JIT_READ_LIMIT / 2);
+}
+
+static void free_process(struct jit_process *process)
+{
+	const int fds[] = { process->exit_fd, process->dump.fd, process->map.fd, process->tmp_fd,
+			    process->memory_fd };
+
+	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
+		cleanup_close(&fds[i]);
+	map_free(&process->loads);
+	free(process->map_name);
+	free(process);
+}
+
+void code_jit_forget(struct code_jit *jit, u32 pid)
+{
+	struct jit_process *process = map_get_pointer(&jit->processes, pid);
+
+	if (!process)
+		return;
+	read_news(jit, process);
+	keep_memory(jit, process, false);
+	free_process(process);
+	map_remove(&jit->processes, pid);
+}
+
+void code_jit_sweep(struct code_jit *jit)
+{
+	VEC(u32) gone = {};
+
+	map_for_each(slot, &jit->processes) {
+		struct jit_process *process = slot->pointer;
+
+		if (process->exit_fd < 0 ||
+		    poll(&(struct pollfd){ process->exit_fd, POLLIN }, 1, 0))
+			vec_push(&gone, process->pid);
+		else
+			read_news(jit, process);
+	}
+	vec_for_each(pid, &gone)
+		code_jit_forget(jit, *pid);
+	vec_free(&gone);
+}
+
+void code_jit_free(struct code_jit *jit)
+{
+	map_for_each(slot, &jit->processes)
+		free_process(slot->pointer);
+	map_free(&jit->processes);
+}
