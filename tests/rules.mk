@@ -1,38 +1,71 @@
 # SPDX-License-Identifier: GPL-2.0
+# The demo, the tests and the benchmarks. Each installs its packages first, and then builds on all
+# cores.
 
-# Programs that the tests trace.
-PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+VM := tests/vm/run
+BUILD_DIR := $(abspath $(BUILD))
 
-$(BUILD)/tests/programs/%: $(BUILD)/tests/programs/%.o
-	$(LINK) -o $@ $^
+.PHONY: demo test fixtures test-slow test-all bench programs test-programs test-packages traces
 
-.PHONY: programs lint format
-programs: $(PROGRAMS)
-
--include tests/selftests/rules.mk
-
-C_FILES = $(shell find kmod include user tests -name '*.[ch]' -o -name '*.cc')
-SCRIPTS = $(shell grep -rlE '^\#(!/bin/(ba)?sh|!/usr/bin/env bash| shellcheck shell=)' .ci tests)
-TIDY_FILES = $(filter-out kmod/% tests/kunit/% tests/vm/%,$(filter %.c,$(C_FILES)))
-
-format:
-	clang-format -i $(C_FILES)
-
-$(BUILD)/lint/%.tidy: %.c .clang-tidy $(BUILD)/%.o
-	clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) 2>&1 | grep -v ' generated\.$$' | (! grep '')
-	$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -Werror -S -o /dev/null $<
-	@mkdir -p $(@D) && touch $@
-
-lint: $(patsubst %.c,$(BUILD)/lint/%.tidy,$(TIDY_FILES))
-	clang-format --dry-run --Werror $(C_FILES)
-	shellcheck -x $(SCRIPTS)
-
-$(BUILD)/tests/peers/libipt_count: $(BUILD)/tests/peers/libipt_count.o $(CORE)
-	$(LINK) -o $@ $^ $(LIBS) -lipt
+include tests/programs/rules.mk
+include tests/selftests/rules.mk
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+PEERS := $(BUILD)/tests/peers/libipt_count
 
 $(UNIT_TESTS): %: %.o $(call objects,$(wildcard tests/unit/support/*.c)) $(CORE)
 	$(LINK) -o $@ $^ $(LIBS) -lcmocka -lipt
 
-unit-tests: $(UNIT_TESTS)
+$(PEERS): %: %.o $(CORE)
+	$(LINK) -o $@ $^ $(LIBS) -lipt
+
+test-programs: $(UNIT_TESTS) $(PEERS) selftests
+
+test-packages:
+	@tests/install-packages tests/packages/build tests/packages/test tests/vm/packages
+	@$(MAKE) -s $(PARALLEL) test-programs
+
+FIXTURES := $(BUILD_DIR)/tests/fixtures
+TRACES := $(BUILD_DIR)/tests/traces
+WORKLOADS := python3 sqlite3 cc1 xz
+
+# Recordings are made anew each time: they hold for one recorder and one set of system libraries.
+fixtures: test-packages
+	@$(RM) -r $(FIXTURES) && mkdir -p $(FIXTURES)
+	$(VM) --share $(FIXTURES) -- tests/cli/record-fixtures $(FIXTURES) $(BUILD_DIR)/tests/programs
+
+traces: test-packages
+	@$(RM) -r $(TRACES) && mkdir -p $(TRACES)
+	@for name in $(WORKLOADS); do \
+		echo "Recording $$name in the VM"; \
+		tests/workloads/run $$name $(TRACES) true && \
+		$(VM) --timeout 900 --share $(TRACES) --count $(TRACES)/$$name.count -- \
+			tests/workloads/run $$name $(TRACES) \
+			auxtap record -o $(TRACES)/$$name.data -- || exit; \
+	done
+
+demo:
+	@tests/install-packages tests/packages/build tests/vm/packages
+	@$(MAKE) -s $(PARALLEL) $(BUILD)/auxtap $(BUILD)/tests/programs/threads
+	$(VM) -- tests/demo $(BUILD_DIR)/tests/programs/threads
+
+test: fixtures
+	@tests/tally $(UNIT_TESTS) tests/cli/report.sh tests/cli/bad_input.sh \
+		'$(VM) -- tests/selftests/run quick' tests/vm/selftest
+
+SLOW_VM := $(VM) --timeout 2400
+
+test-slow: traces
+	@tests/tally tests/cli/real_programs.sh 'tests/vm/selftest --all' \
+		'$(SLOW_VM) --kernel 6.1 -- tests/selftests/run slow' \
+		'$(SLOW_VM) --kernel 6.12 -- tests/selftests/run all' \
+		'$(SLOW_VM) --kernel debug -- tests/selftests/run all' \
+		'$(SLOW_VM) --trace none -- tests/selftests/run samples'
+
+test-all: test
+	@$(MAKE) test-slow
+
+bench: traces
+	tests/bench/decode $(addprefix $(TRACES)/,$(WORKLOADS))
+	tests/bench/capture

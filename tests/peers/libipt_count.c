@@ -94,7 +94,7 @@ static void count_queue(const struct history *history, const struct aux_queue *q
 	config.end = trace.items + trace.count;
 	decoder = pt_blk_alloc_decoder(&config);
 	if (task)
-		add_mappings(pt_blk_get_image(decoder), cache, task->space);
+		add_mappings(pt_blk_get_image(decoder), cache, &task->space->mapped);
 
 	start = now();
 	while (count_blocks(decoder, pt_blk_sync_forward(decoder), tally) != -pte_eos)

@@ -90,6 +90,10 @@ set_sysctl() {
 	echo "$2" >"/proc/sys/$1"
 }
 
+build_id() {
+	readelf -n "$1" | awk '/Build ID/ { print $3 }'
+}
+
 record() {
 	"$auxtap" record "$@" 2>log
 }
@@ -187,9 +191,10 @@ dismiss_puppet() {
 	wait "$puppet"
 }
 
-# Decodes perf.data for the functions below. jq runs only once, being slow to start in a VM.
+# report [OPTION...]: decodes perf.data for the functions below. jq runs only once, being slow to start in a VM.
+# shellcheck disable=SC2120
 report() {
-	"$auxtap" report --format json --sort comm,pid,tid,dso,sym >report.json 2>report.log ||
+	"$auxtap" report --format json --sort comm,pid,tid,dso,sym "$@" >report.json 2>report.log ||
 		fail "report failed: $(cat report.log)"
 	jq -r '(.totals | to_entries[] | ["total", .key, .value]),
 		(.rows[] | ["row", .comm, .pid, .tid, .dso, .sym, .instructions, .calls, .samples]) |
@@ -267,12 +272,17 @@ run_test() (
 	"$@"
 )
 
+what_is_missing() {
+	[ "$(id -u)" = 0 ] && [ -d /sys/module/auxtap ] && command -v jq >/dev/null ||
+		echo "root, the auxtap module and jq"
+}
+
 run_tests() {
 	local test directory status started number=0 result=$KSFT_SKIP
 
 	echo "KTAP version 1"
-	if [ "$(id -u)" != 0 ] || [ ! -d /sys/module/auxtap ] || ! command -v jq >/dev/null; then
-		echo "1..0 # SKIP needs root, the auxtap module and jq"
+	if [ -n "$(what_is_missing)" ]; then
+		echo "1..0 # SKIP needs $(what_is_missing)"
 		exit $KSFT_SKIP
 	fi
 	echo "1..$#"
