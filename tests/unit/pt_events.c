@@ -316,7 +316,7 @@ static void a_decision_that_endless_recursion_never_reaches(void **state)
 {
 	use_code((struct script *)*state, "\xe8\xfb\xff\xff\xff"); /* call 0 */
 	put_tnt(start_at(*state, 0), 1, 1);
-	expect(*state, "4....", FLOW_MISMATCH);
+	expect(*state, "3....", FLOW_MISMATCH);
 }
 
 static void a_gap_resumes_at_the_next_psb(void **state)

@@ -35,7 +35,7 @@ static inline void *vec_grow(void *items, size_t *capacity, size_t needed, size_
 
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 
-#define vec_for_each(item, vec)                        \
+#define vec_for_each(item, vec)                          \
 	for (typeof(*(vec)->items) *item = (vec)->items; \
 	     item && item != (vec)->items + (vec)->count; item++)
 

@@ -59,40 +59,42 @@ void flow_flush(struct flow *flow)
 	graph->counted.count = 0;
 }
 
-void flow_count_thread(struct flow *flow)
+/* A stream passes through many threads in which it counts nothing, so this is put off until it
+ * does. */
+void flow_begin_counting(struct flow *flow)
 {
-	if (flow->locator.task)
-		map_slot(&flow->stats.threads, flow->locator.task->serial)->value = 1;
-}
+	const struct locator *locator = &flow->locator;
 
-void flow_count_part(struct flow *flow, u32 id, u64 starts)
-{
-	struct flow_range range = range_of(flow, id);
-
-	range.starts &= starts;
-	if (range.starts) {
-		flow->sink->ran(flow->sink, &range);
-		flow_count_thread(flow);
-	}
-}
-
-void flow_count_call(struct flow *flow, u32 id)
-{
-	struct flow_range range = range_of(flow, id);
-
-	flow->sink->called(flow->sink, &range);
-}
-
-static void seek(struct flow *flow, u64 time)
-{
-	struct locator *locator = &flow->locator;
-
-	locator_seek(locator, time);
+	if (locator->task == flow->counted_task && locator->cpu == flow->counted_cpu)
+		return;
 	if (flow->sink->tells_apart(flow->sink, flow->counted_task, flow->counted_cpu,
 				    locator->task, locator->cpu))
 		flow_flush(flow);
 	flow->counted_task = locator->task;
 	flow->counted_cpu = locator->cpu;
+	if (locator->task)
+		map_slot(&flow->stats.threads, locator->task->serial)->value = 1;
+}
+
+void flow_count_part(struct flow *flow, u32 id, u64 starts)
+{
+	struct flow_range range;
+
+	if (!starts)
+		return;
+	flow_begin_counting(flow);
+	range = range_of(flow, id);
+	range.starts &= starts;
+	flow->sink->ran(flow->sink, &range);
+}
+
+void flow_count_call(struct flow *flow, u32 id)
+{
+	struct flow_range range;
+
+	flow_begin_counting(flow);
+	range = range_of(flow, id);
+	flow->sink->called(flow->sink, &range);
 }
 
 void flow_open_stream(struct flow *flow, s32 tid, s32 cpu)
@@ -102,19 +104,19 @@ void flow_open_stream(struct flow *flow, s32 tid, s32 cpu)
 	flow->locator.latest = 0;
 	flow->isa = 0;
 	flow_lose(flow);
-	seek(flow, 0);
+	locator_seek(&flow->locator, 0);
 }
 
 void flow_set_bounds(struct flow *flow, u64 earliest, u64 latest)
 {
 	flow->locator.latest = latest;
-	seek(flow, max(earliest, flow->locator.now));
+	locator_seek(&flow->locator, max(earliest, flow->locator.now));
 }
 
 void flow_set_time(struct flow *flow, u64 time)
 {
 	if (time >= flow->locator.deadline)
-		seek(flow, min(time, UINT64_MAX - 1));
+		locator_seek(&flow->locator, min(time, UINT64_MAX - 1));
 	else
 		flow->locator.now = max(time, flow->locator.now);
 }
@@ -170,6 +172,8 @@ bool flow_cross_images(struct flow *flow)
 
 u32 flow_trim_stack(struct flow *flow, u32 depth)
 {
+	if (depth == UINT32_MAX)
+		return 0;
 	memmove(flow->stack + 1, flow->stack + depth + 1 - FLOW_STACK_KEPT,
 		FLOW_STACK_KEPT * sizeof(*flow->stack));
 	return FLOW_STACK_KEPT;

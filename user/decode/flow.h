@@ -94,7 +94,7 @@ struct flow {
 	enum isa isa; /* for the next target */
 	u64 waiting;  /* decisions that came before the target of an earlier branch */
 	u32 depth;
-	u32 stack[FLOW_STACK_SIZE + SEGMENT_CALLS]; /* stack[0] stays NO_BLOCK */
+	u32 stack[FLOW_STACK_SIZE + SEGMENT_CALLS + 1]; /* stack[0] stays NO_BLOCK */
 
 	struct code_address left_at; /* where the thread should come back to */
 	bool left_by_syscall;

@@ -56,7 +56,7 @@ static u32 block_after(struct flow *flow, u32 id)
 static void run_blocks(struct flow *flow, size_t count)
 {
 	if (count)
-		flow_count_thread(flow);
+		flow_begin_counting(flow);
 	while (count--) {
 		enum block_kind kind = graph_kind(&flow->graph, flow->block);
 
@@ -156,8 +156,8 @@ static size_t first_branch(struct flow *flow, struct straight way, struct code_a
 static void leave_by(struct flow *flow, size_t blocks_before, enum edge edge)
 {
 	run_blocks(flow, blocks_before);
+	flow_begin_counting(flow);
 	graph_count(&flow->graph, flow->block, edge, 1);
-	flow_count_thread(flow);
 	flow->left_at = place_of(flow, flow->block);
 	flow->left_at.address = graph_edge_address(&flow->graph, flow->block, EDGE_FALL);
 	flow->left_by_syscall = graph_kind(&flow->graph, flow->block) == BLOCK_FAR;

@@ -6,8 +6,8 @@
  */
 #define MAX_IDLE_CROSSINGS 1024
 
-static enum flow_error take_target(struct flow *flow, u64 address, bool is_call, u32 tag,
-				   u32 *block)
+static inline enum flow_error take_target(struct flow *flow, u64 address, bool is_call, u32 tag,
+					  u32 *block)
 {
 	const struct flow_target *target = flow_find_target(flow, address, tag);
 
@@ -29,6 +29,7 @@ static const struct flow_run *follow_known(struct flow *flow, const struct flow_
 {
 	u32 block = flow->block, depth = flow->depth, tag = flow_target_tag(flow);
 	u64 decisions = rest->decisions, target = rest->target;
+	struct memo_table table = flow->memo.table;
 
 	for (;;) {
 		const struct segment *segment;
@@ -41,13 +42,14 @@ static const struct flow_run *follow_known(struct flow *flow, const struct flow_
 			target = run->target;
 			continue;
 		}
-		segment =
-			memo_take(&flow->memo, block, memo_window(decisions, target != NO_TARGET));
+		segment = memo_take(&flow->memo, &table,
+				    memo_key(block, decisions, target != NO_TARGET));
 		decisions <<= segment->used;
 
 		caller = flow->stack[depth];
-		memcpy(&flow->stack[depth + 1], segment->returns, sizeof(segment->returns));
-		depth += segment->pushes - (segment->pops & (depth != 0));
+		memcpy(&flow->stack[depth + 1],
+		       (const u8 *)segment + offsetof(struct segment, returns), SEGMENT_PUSH_SIZE);
+		depth += segment->depth_change;
 		if (unlikely(depth >= FLOW_STACK_SIZE))
 			depth = flow_trim_stack(flow, depth);
 
@@ -108,7 +110,7 @@ enum flow_error flow_follow(struct flow *flow, const struct flow_run *runs, size
 
 	if (!count)
 		return FLOW_OK;
-	flow_count_thread(flow);
+	flow_begin_counting(flow);
 	rest = *run;
 	while (!error) {
 		const struct flow_run *from = run;

@@ -24,14 +24,15 @@ static inline const struct flow_target *flow_find_target(struct flow *flow, u64 
 	return flow_fill_target(flow, target, address);
 }
 
-/* Makes room on a full return stack. Returns the new depth. */
+/* Mends a return stack that is full, or was popped while empty. Returns the new depth. */
 u32 flow_trim_stack(struct flow *flow, u32 depth);
 void flow_push_return(struct flow *flow);
 
 /* Counts the instructions of block @id that @starts selects, outside the graph. */
 void flow_count_part(struct flow *flow, u32 id, u64 starts);
 void flow_count_call(struct flow *flow, u32 id);
-void flow_count_thread(struct flow *flow);
+/* Call it before counting in the memo or the graph: the counts there may be another thread's. */
+void flow_begin_counting(struct flow *flow);
 
 /* If block @id is past the edge of a fixed image: what is there now. Else NULL. */
 const struct flow_target *flow_other_image(struct flow *flow, u32 id);

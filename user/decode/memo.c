@@ -12,23 +12,23 @@
 
 static size_t segment_count(const struct memo *memo)
 {
-	return BIT(64 - memo->shift) * MEMO_WAYS;
+	return BIT(64 - memo->table.shift) * MEMO_WAYS;
 }
 
 static void allocate(struct memo *memo, unsigned int bucket_bits)
 {
 	size_t size, alignment;
 
-	memo->shift = 64 - bucket_bits;
+	memo->table.shift = 64 - bucket_bits;
 	memo->evictions = 0;
 	size = segment_count(memo) * sizeof(struct segment);
 	alignment = min(size, HUGE_PAGE_SIZE);
-	memo->segments = aligned_alloc(alignment, size);
-	if (!memo->segments)
+	memo->table.segments = aligned_alloc(alignment, size);
+	if (!memo->table.segments)
 		xmalloc_failed(size);
 	/* Look-ups are random, so with small pages most of them would miss the TLB. */
-	madvise(memo->segments, size, MADV_HUGEPAGE);
-	memset(memo->segments, 0, size);
+	madvise(memo->table.segments, size, MADV_HUGEPAGE);
+	memset(memo->table.segments, 0, size);
 }
 
 void memo_init(struct memo *memo, struct graph *graph)
@@ -39,7 +39,7 @@ void memo_init(struct memo *memo, struct graph *graph)
 
 void memo_free(struct memo *memo)
 {
-	free(memo->segments);
+	free(memo->table.segments);
 	vec_free(&memo->counted);
 }
 
@@ -90,7 +90,8 @@ static void push_return(struct walk *walk)
 {
 	struct segment *segment = &walk->segment;
 
-	segment->returns[segment->pushes++] = graph_next(walk->graph, segment->next, EDGE_FALL);
+	segment->returns[segment->depth_change++] =
+		graph_next(walk->graph, segment->next, EDGE_FALL);
 }
 
 static bool step_return(struct walk *walk)
@@ -102,15 +103,12 @@ static bool step_return(struct walk *walk)
 		return end(walk, EXIT_STUCK);
 	if (compressed)
 		decide(walk);
-	if (!segment->pushes) {
-		segment->pops = 1;
-		return end_by_branch(walk, compressed ? EXIT_RETURN : EXIT_TARGET);
-	}
-	segment->pushes--;
+	if (--segment->depth_change < 0 && compressed)
+		return end_by_branch(walk, EXIT_RETURN);
 	if (!compressed)
 		return end_by_branch(walk, EXIT_TARGET);
 	graph_count(walk->graph, segment->next, EDGE_TAKEN, walk->times);
-	segment->next = segment->returns[segment->pushes];
+	segment->next = segment->returns[segment->depth_change];
 	return true;
 }
 
@@ -125,7 +123,7 @@ static bool step(struct walk *walk)
 	    graph_is_endless(walk->graph, segment->next))
 		return end(walk, EXIT_STUCK);
 	if (kind == BLOCK_CALL || (kind == BLOCK_INDIRECT_CALL && decided)) {
-		if (segment->pushes == SEGMENT_CALLS)
+		if (segment->depth_change == SEGMENT_CALLS)
 			return end_when_full(walk);
 		push_return(walk);
 	}
@@ -145,14 +143,14 @@ static bool step(struct walk *walk)
 	return end_by_branch(walk, EXIT_TARGET);
 }
 
-/* Walks @window from @block, and counts each block on the way @times. */
-static struct segment walk_window(struct graph *graph, u32 block, u32 window, u64 times)
+/* Walks the segment of @key, and counts each block on the way @times. */
+static struct segment walk_segment(struct graph *graph, u64 key, u64 times)
 {
-	bool target_follows = window & 1;
+	bool target_follows = key & KEY_TARGET_FOLLOWS;
 	struct walk walk = {
 		.graph = graph,
-		.segment = { .block = block, .window = window, .next = block },
-		.decisions = (u64)(window >> 1) << (63 - WINDOW_DECISIONS),
+		.segment = { .key = key, .next = (u32)key },
+		.decisions = key & ~(KEY_TARGET_FOLLOWS | UINT32_MAX),
 		.times = times,
 	};
 
@@ -164,14 +162,14 @@ static struct segment walk_window(struct graph *graph, u32 block, u32 window, u6
 static void collect_segment(struct memo *memo, struct segment *segment)
 {
 	if (segment->count)
-		walk_window(memo->graph, segment->block, segment->window, segment->count);
+		walk_segment(memo->graph, segment->key, segment->count);
 	segment->count = 0;
 }
 
 void memo_collect(struct memo *memo)
 {
 	vec_for_each(index, &memo->counted)
-		collect_segment(memo, &memo->segments[*index]);
+		collect_segment(memo, &memo->table.segments[*index]);
 	memo->counted.count = 0;
 }
 
@@ -179,7 +177,7 @@ void memo_first_count(struct memo *memo, struct segment *segment)
 {
 	if (!segment->count) {
 		/* The counter has wrapped. */
-		walk_window(memo->graph, segment->block, segment->window, BIT(32));
+		walk_segment(memo->graph, segment->key, BIT(32));
 		return;
 	}
 	if (memo->counted.count >= 2 * segment_count(memo)) {
@@ -187,48 +185,48 @@ void memo_first_count(struct memo *memo, struct segment *segment)
 		collect_segment(memo, segment);
 		return;
 	}
-	vec_push(&memo->counted, segment - memo->segments);
+	vec_push(&memo->counted, segment - memo->table.segments);
 }
 
 /* Makes room for a segment, at the cost of the one that has been counted less. */
-static struct segment *claim(struct memo *memo, u32 block, u32 window)
+static struct segment *claim(struct memo *memo, u64 key)
 {
-	struct segment *bucket = memo_bucket(memo, block, window);
-	struct segment *victim = bucket + (bucket[0].window && (!bucket[1].window ||
-								bucket[1].count < bucket[0].count));
+	struct segment *bucket = memo_bucket(memo->table, key);
+	struct segment *victim =
+		bucket + (bucket[0].key && (!bucket[1].key || bucket[1].count < bucket[0].count));
 
-	memo->evictions += !!victim->window;
+	memo->evictions += !!victim->key;
 	collect_segment(memo, victim);
 	return victim;
 }
 
 static void grow(struct memo *memo)
 {
-	struct segment *old = memo->segments;
+	struct segment *old = memo->table.segments;
 	size_t count = segment_count(memo);
 
-	allocate(memo, 64 - memo->shift + 1);
+	allocate(memo, 64 - memo->table.shift + 1);
 	memo->counted.count = 0;
 	for (size_t i = 0; i < count; i++) {
 		struct segment *moved;
 
-		if (!old[i].window)
+		if (!old[i].key)
 			continue;
-		moved = claim(memo, old[i].block, old[i].window);
+		moved = claim(memo, old[i].key);
 		*moved = old[i];
 		if (moved->count)
-			vec_push(&memo->counted, moved - memo->segments);
+			vec_push(&memo->counted, moved - memo->table.segments);
 	}
 	free(old);
 }
 
-struct segment *memo_add(struct memo *memo, u32 block, u32 window)
+struct segment *memo_add(struct memo *memo, u64 key)
 {
 	struct segment *segment;
 
-	if (memo->evictions > segment_count(memo) / 8 && 64 - memo->shift < LAST_BUCKET_BITS)
+	if (memo->evictions > segment_count(memo) / 8 && 64 - memo->table.shift < LAST_BUCKET_BITS)
 		grow(memo);
-	segment = claim(memo, block, window);
-	*segment = walk_window(memo->graph, block, window, 0);
+	segment = claim(memo, key);
+	*segment = walk_segment(memo->graph, key, 0);
 	return segment;
 }

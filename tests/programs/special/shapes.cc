@@ -28,8 +28,7 @@ COUNTED void rotate(int)
 } // namespace geometry
 
 extern "C" {
-void tail_caller(), tail_callee(), loops_to_start(long), with_cold_part(),
-	to_formula();
+void tail_caller(), tail_callee(), loops_to_start(long), with_cold_part(), to_formula();
 
 static COUNTED void on_signal(int)
 {
