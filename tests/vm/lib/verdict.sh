@@ -6,7 +6,7 @@
 readonly EXPECTED_TAINT=$((1 << 12 | 1 << 13 | 1 << 18))
 
 # Many complaints, such as lockdep's or a faulting MSR access, leave no taint.
-COMPLAINTS='WARNING:|BUG:|Oops|Call Trace:|UBSAN:|rcu: INFO:|INFO: task .* blocked'
+COMPLAINTS='-+\[ cut here|WARNING:|BUG:|Oops|Call Trace:|UBSAN:|rcu: INFO:|INFO: task .* blocked'
 COMPLAINTS+='|unchecked MSR access|Uhhuh\. NMI|pt: .*ToPA ERROR'
 readonly COMPLAINTS="^\[[ 0-9.]+\] ($COMPLAINTS)"
 
