@@ -149,7 +149,7 @@ void auxtap_equipment_restart(struct auxtap_thread *thread, u16 channel, int cpu
 
 	if (file && should_be_on(thread, channel) &&
 	    auxtap_event_may_be_halted(auxtap_event_of(file)))
-		auxtap_event_restart(auxtap_event_of(file));
+		auxtap_event_restart(file);
 }
 
 /*
@@ -167,7 +167,7 @@ void auxtap_equipment_mark_exec(struct auxtap_thread *thread)
 
 		if (file && session->config.channels[channel].sizes.aux_pages &&
 		    should_be_on(thread, channel))
-			auxtap_event_restart(auxtap_event_of(file));
+			auxtap_event_restart(file);
 	}
 }
 

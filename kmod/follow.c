@@ -13,6 +13,10 @@
 /* Enough for every CPU to be in the fork probe at once, several times over. */
 #define SPARES_WANTED (32 + 4 * num_online_cpus())
 
+/* With more threads than this waiting, one that forks waits too, so that no queue outgrows a hold.
+ */
+#define MAX_PARKED 32
+
 static struct auxtap_thread *find_followed(struct auxtap_session *session,
 					   const struct task_struct *task)
 {
@@ -109,24 +113,36 @@ static void unhash(struct auxtap_thread *thread)
 	auxtap_stat_add(thread->session, AUXTAP_STAT_THREADS, -1);
 }
 
-/* Lets go of a thread that lives on. */
+/* Lets go of a followed thread that lives on. */
 static void drop(struct auxtap_thread *thread)
 {
-	if (auxtap_thread_is_followed(thread))
-		unhash(thread);
+	unhash(thread);
 	auxtap_hold_cancel(thread);
 	auxtap_hold_reconsider(thread);
 	auxtap_thread_request(thread, AUXTAP_TODO_RETIRE);
 }
 
+/* A bucket at a time, so that interrupts are not kept off for thousands of threads. */
+static void drop_unless(struct auxtap_session *session,
+			bool (*stays)(struct auxtap_session *, struct task_struct *))
+{
+	for (size_t bucket = 0; bucket < HASH_SIZE(session->targets.followed); bucket++) {
+		struct auxtap_thread *thread;
+		struct hlist_node *next;
+
+		raw_spin_lock_irq(&session->lock);
+		hlist_for_each_entry_safe(thread, next, &session->targets.followed[bucket],
+					  followed_link)
+			if (!stays || !stays(session, thread->task))
+				drop(thread);
+		raw_spin_unlock_irq(&session->lock);
+	}
+}
+
+/* The session must have stopped, so that none is added behind the walk. */
 void auxtap_follow_drop_all(struct auxtap_session *session)
 {
-	struct auxtap_thread *thread;
-
-	raw_spin_lock_irq(&session->lock);
-	list_for_each_entry(thread, &session->targets.threads, link)
-		drop(thread);
-	raw_spin_unlock_irq(&session->lock);
+	drop_unless(session, NULL);
 }
 
 /* One step of a scan, under RCU. Leaves the spares to the probes. */
@@ -192,8 +208,8 @@ void auxtap_follow_set_scope(struct auxtap_session *session, enum auxtap_scope s
 	if (auxtap_is_per_cpu(session))
 		cpumask_copy(&session->agenda.cpus,
 			     scope == AUXTAP_SCOPE_SYSTEM ? cpu_online_mask : cpu_present_mask);
-	raw_spin_unlock_irq(&session->lock);
 	auxtap_session_wake(session);
+	raw_spin_unlock_irq(&session->lock);
 }
 
 /* Follows the task that @proof is an event on, or its whole process. */
@@ -229,16 +245,10 @@ static bool in_cgroup(struct auxtap_session *session, struct task_struct *task)
 static int scan_cgroup(struct auxtap_session *session)
 {
 	struct task_struct *process, *task;
-	struct auxtap_thread *thread;
 	int err = 0;
 
 	rcu_read_lock();
-	raw_spin_lock_irq(&session->lock);
-	list_for_each_entry(thread, &session->targets.threads, link)
-		if (auxtap_thread_is_followed(thread) && !in_cgroup(session, thread->task))
-			drop(thread);
-	raw_spin_unlock_irq(&session->lock);
-
+	drop_unless(session, in_cgroup);
 	for_each_process_thread(process, task)
 		if (!err && in_cgroup(session, task))
 			err = follow_running(session, task);
@@ -345,6 +355,8 @@ static void on_fork(struct auxtap_session *session, struct task_struct *child)
 			auxtap_hold_queue(parent);
 	}
 	auxtap_hold_park(thread, AUXTAP_TODO_EQUIP);
+	if (parent && session->agenda.nr_parked > MAX_PARKED && !session->agenda.unresponsive)
+		auxtap_hold_park(parent, AUXTAP_TODO_CATCH_UP);
 }
 
 /* Fires in @task, once the new program is mapped. */

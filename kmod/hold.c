@@ -53,7 +53,7 @@ void auxtap_hold_wait(struct auxtap_thread *thread)
 			auxtap_stat_add(session, AUXTAP_STAT_HOLD_TIMEOUTS, 1);
 			break;
 		}
-		if (!stall.start && !thread->parked) {
+		if (!stall.start && (!thread->parked || thread->todo & AUXTAP_TODO_CATCH_UP)) {
 			stall.start = auxtap_session_clock(session);
 			stall.channel = thread->nr_congested ? thread->congested_channel :
 							       session->congested_channel;
@@ -123,12 +123,19 @@ void auxtap_hold_cancel(struct auxtap_thread *thread)
 	module_put(THIS_MODULE);
 }
 
+void auxtap_hold_set_parked(struct auxtap_thread *thread, bool parked)
+{
+	lockdep_assert_held(&thread->session->lock);
+	thread->session->agenda.nr_parked += parked - thread->parked;
+	thread->parked = parked;
+}
+
 /* Keeps @thread from user mode until the server has done @todo. */
 void auxtap_hold_park(struct auxtap_thread *thread, unsigned int todo)
 {
 	if (!auxtap_thread_is_followed(thread))
 		return;
-	thread->parked = true;
+	auxtap_hold_set_parked(thread, true);
 	auxtap_hold_queue(thread);
 	auxtap_thread_request(thread, todo);
 }

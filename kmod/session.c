@@ -201,8 +201,7 @@ static void close_for_server(struct callback_head *work)
 
 /*
  * Called from a probe, in the server, as it exits or execs. A child may keep the device open, but
- * has none of the rings. The work runs before the server can get to another probe, but for an exec
- * that ends in a fatal signal.
+ * has none of the rings. An exec can be followed by an exit before the work has run.
  */
 void auxtap_session_server_gone(struct auxtap_session *session)
 {

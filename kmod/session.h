@@ -70,6 +70,7 @@ struct auxtap_agenda {
 	struct list_head ready;	    /* streams */
 	struct cpumask cpus;	    /* that need streams */
 	DECLARE_KFIFO(notices, struct auxtap_message, AUXTAP_MAX_NOTICES);
+	unsigned int nr_parked;
 	bool unresponsive; /* a hold has timed out since the server's last call */
 };
 
@@ -128,10 +129,15 @@ void auxtap_session_server_gone(struct auxtap_session *session);
 
 void auxtap_batch_add(struct auxtap_batch *batch, const struct auxtap_message *message);
 
-/* Safe in any context. */
+/*
+ * Called under session->lock, which poll() takes after it has joined the queue: so either it sees
+ * the work, or we see it. The queue's own lock sleeps on PREEMPT_RT, hence the irq_work.
+ */
 static inline void auxtap_session_wake(struct auxtap_session *session)
 {
-	irq_work_queue(&session->wakeup);
+	lockdep_assert_held(&session->lock);
+	if (waitqueue_active(&session->poll_queue))
+		irq_work_queue(&session->wakeup);
 }
 
 static inline u64 auxtap_session_clock(const struct auxtap_session *session)

@@ -304,7 +304,7 @@ static void restart(struct auxtap_stream *stream)
 	if (!stream->file || !auxtap_channel_is_on(session, stream->channel))
 		return;
 	if (session->targets.scope == AUXTAP_SCOPE_SYSTEM)
-		auxtap_event_restart(auxtap_event_of(stream->file));
+		auxtap_event_restart(stream->file);
 	else
 		auxtap_threads_restart(session, stream);
 }

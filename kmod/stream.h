@@ -65,9 +65,15 @@ static inline bool auxtap_channel_is_on(const struct auxtap_session *session, u1
 static inline void auxtap_event_switch(struct file *file, bool on)
 {
 	if (on)
-		perf_event_enable(auxtap_event_of(file));
+		auxtap_event_enable(auxtap_event_of(file));
 	else
 		perf_event_disable(auxtap_event_of(file));
+}
+
+static inline void auxtap_event_restart(struct file *file)
+{
+	auxtap_event_switch(file, false);
+	auxtap_event_switch(file, true);
 }
 
 #endif

@@ -52,6 +52,7 @@ void auxtap_thread_request(struct auxtap_thread *thread, unsigned int todo)
 static void delist(struct auxtap_thread *thread)
 {
 	lockdep_assert_held(&thread->session->lock);
+	auxtap_hold_set_parked(thread, false);
 	list_del_init(&thread->link);
 	list_del_init(&thread->agenda_link);
 }
@@ -259,7 +260,7 @@ static void finish(struct service *service)
 	if (service->next_todo)
 		auxtap_thread_request(thread, service->next_todo);
 	if (!(thread->todo & AUXTAP_TODO_PARKING) && !thread->equipment.renewing) {
-		thread->parked = false;
+		auxtap_hold_set_parked(thread, false);
 		auxtap_hold_reconsider(thread);
 	}
 	raw_spin_unlock_irq(&thread->session->lock);
@@ -387,7 +388,8 @@ int auxtap_threads_set_trigger(struct auxtap_session *session, u32 pid, u64 addr
 			continue;
 		thread->trigger = address;
 		/* Whoever is held already, such as the thread that mapped the code, stays so. */
-		thread->parked |= thread->sleeping || thread->hold_queued;
+		if (thread->sleeping || thread->hold_queued)
+			auxtap_hold_set_parked(thread, true);
 		auxtap_thread_request(thread, AUXTAP_TODO_ARM);
 		err = 0;
 	}

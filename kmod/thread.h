@@ -11,8 +11,9 @@
 #define AUXTAP_TODO_ARM		 BIT(3) /* its trigger address has changed */
 #define AUXTAP_TODO_TRIGGERED	 BIT(4)
 #define AUXTAP_TODO_RELEASE	 BIT(5) /* only let it go: the server has had its round */
-#define AUXTAP_TODO_REPORT_STALL BIT(6)
-#define AUXTAP_TODO_RETIRE	 BIT(7) /* it is no longer followed */
+#define AUXTAP_TODO_CATCH_UP	 BIT(6) /* likewise, once those queued before it are served */
+#define AUXTAP_TODO_REPORT_STALL BIT(7)
+#define AUXTAP_TODO_RETIRE	 BIT(8) /* it is no longer followed */
 
 /* A parked thread stays so until these are done. */
 #define AUXTAP_TODO_PARKING (AUXTAP_TODO_REPORT_STALL - 1)

@@ -117,12 +117,12 @@ bool auxtap_event_may_be_halted(const struct perf_event *event)
 
 /*
  * A full ring leaves its event off, or on with the hardware stopped, or marked to be turned off
- * at some later context switch. That last would cut the trace without any record of it.
+ * at some later context switch. That mark would cut the trace without any record of it.
  */
-void auxtap_event_restart(struct perf_event *event)
+void auxtap_event_enable(struct perf_event *event)
 {
-	perf_event_disable(event);
-	WRITE_ONCE(event->pending_disable, 0);
+	if (READ_ONCE(event->state) == PERF_EVENT_STATE_OFF)
+		WRITE_ONCE(event->pending_disable, 0);
 	perf_event_enable(event);
 }
 

@@ -27,7 +27,7 @@ int auxtap_template_copy(struct auxtap_template *template, const struct file *fi
 struct file *auxtap_event_open(const struct auxtap_template *template, struct task_struct *task,
 			       int cpu, u32 aux_watermark);
 bool auxtap_event_may_be_halted(const struct perf_event *event);
-void auxtap_event_restart(struct perf_event *event);
+void auxtap_event_enable(struct perf_event *event);
 
 void auxtap_task_work_add(struct task_struct *task, struct callback_head *work);
 bool auxtap_task_work_cancel(struct task_struct *task, struct callback_head *work);

@@ -18,7 +18,7 @@
 #include "perfdata/write_record.h"
 
 #define NOBODY	 65534
-#define MESSAGES 512
+#define MESSAGES 1024
 
 static struct module module;
 static struct module_config config;
@@ -391,20 +391,41 @@ static void a_child_waits_for_its_stream(void)
 		  template_id);
 }
 
-static void a_held_thread_can_be_killed(void)
+static pid_t get_held_child(struct breeder *breeder)
 {
-	struct breeder breeder;
 	pid_t child;
 
 	prepare();
-	breeder = follow_breeder();
-	child = breed(&breeder);
+	*breeder = follow_breeder();
+	child = breed(breeder);
 	await_hold(child);
+	return child;
+}
+
+static void a_held_thread_can_be_killed(void)
+{
+	struct breeder breeder;
+	pid_t child = get_held_child(&breeder);
+
 	kill(child, SIGKILL);
 	await_exit(child);
 	EXPECT_EQ(statistic(AUXTAP_STAT_HOLD_TIMEOUTS), 0);
 	serve();
 	EXPECT_EQ(statistic(AUXTAP_STAT_THREADS_UNTRACED), 0);
+}
+
+static void a_parent_waits_behind_too_many_children(void)
+{
+	struct breeder breeder;
+	char orders[100] = {};
+
+	prepare();
+	breeder = follow_breeder();
+	EXPECT_EQ(write(breeder.socket, orders, sizeof(orders)), sizeof(orders));
+	await_hold(breeder.pid);
+	EXPECT(statistic(AUXTAP_STAT_THREADS) < sizeof(orders));
+	while (!statistic(AUXTAP_STAT_STALLS))
+		serve();
 }
 
 static void only_one_hold_waits_for_an_absent_server(void)
@@ -480,12 +501,8 @@ static void kept_memory_outlives_its_process(void)
 static void closing_ends_the_session_and_its_holds(void)
 {
 	struct breeder breeder;
-	pid_t child;
+	pid_t child = get_held_child(&breeder);
 
-	prepare();
-	breeder = follow_breeder();
-	child = breed(&breeder);
-	await_hold(child);
 	EXPECT(is_listed());
 	close(device);
 	EXPECT(!is_listed());
@@ -589,6 +606,7 @@ int main(void)
 		TEST(a_deaf_server_can_still_be_stopped),
 		TEST(a_child_waits_for_its_stream),
 		TEST(a_held_thread_can_be_killed),
+		TEST(a_parent_waits_behind_too_many_children),
 		TEST(only_one_hold_waits_for_an_absent_server),
 		TEST(the_memory_limit_holds),
 		TEST(kept_memory_outlives_its_process),

@@ -53,7 +53,7 @@ void record_tell_losses(const struct capture_summary *summary,
 	if (options->trigger)
 		tell_trigger(summary, options->trigger);
 	if (summary->stalls)
-		cli_note("%s stall%s held threads for %.1f ms in all, while buffers were drained",
+		cli_note("%s stall%s held threads for %.1f ms in all, while auxtap caught up",
 			 COUNTED(summary->stalls), summary->stall_ns / NS_PER_MS);
 	if (summary->hold_timeouts)
 		cli_note(

@@ -209,7 +209,8 @@ enum auxtap_stat {
  *	munmap(2) both rings, and then acknowledge it.
  * @AUXTAP_MSG_THREAD: Thread @tid of @pid has had its events since @time.
  * @AUXTAP_MSG_UNTRACED: Thread @tid of @pid lacks an event. Sets @failure.
- * @AUXTAP_MSG_STALL: Thread @tid of @pid was held for a stream of @channel, from @time to @end.
+ * @AUXTAP_MSG_STALL: Thread @tid of @pid was held from @time to @end: for a stream of
+ *	@channel, or because it made threads faster than the server could equip them.
  * @AUXTAP_MSG_TRIGGER: Thread @tid of @pid reached the trigger. It is held until the next call.
  * @AUXTAP_MSG_STATE: The session entered @state at @time.
  * @AUXTAP_MSG_SNAPSHOT: Someone sent AUXTAP_CMD_SNAPSHOT.
