@@ -10,6 +10,9 @@
 
 static const struct trace_unit *const trace_units[] = { &intel_pt_unit };
 
+/* These write to an AUX ring too. Taken for sampled events, they would silently yield nothing. */
+static const char *const unsupported_pmus[] = { "cs_etm", "intel_bts", "arm_spe" };
+
 /* A hybrid processor has a PMU for each core type in place of "cpu". */
 static const char *const hybrid_pmus[] = { "cpu_core", "cpu_atom" };
 
@@ -137,6 +140,10 @@ static int add_pmu_event(event_vec *events, struct event event, const char *devi
 
 	if (!text)
 		return error_set(err, EINVAL, "a '/' is missing; write %s/TERMS/", name);
+	for (size_t i = 0; i < ARRAY_SIZE(unsupported_pmus); i++)
+		if (!strncmp(name, unsupported_pmus[i], strlen(unsupported_pmus[i])))
+			return error_set(err, EOPNOTSUPP,
+					 "auxtap cannot record %s; use perf record for it", name);
 	for (size_t i = 0; i < ARRAY_SIZE(trace_units); i++)
 		if (!strcmp(name, trace_units[i]->pmu_name))
 			event.unit = trace_units[i];

@@ -76,6 +76,6 @@ struct nlmsghdr *module_request(struct module *module, enum auxtap_command comma
 int module_send(struct module *module, mnl_cb_t on_reply, void *data, struct error *err);
 
 /* An mnl_cb_t that fills a struct module_session from a reply or a notification. */
-int module_parse_session(const struct nlmsghdr *message, void *session);
+int module_parse_session(const struct nlmsghdr *message, void *data);
 
 #endif

@@ -25,8 +25,11 @@
 /* Side-band rings wake us for each record, and few records are larger than this. */
 #define SIDE_BAND_RECORD_BYTES 512
 
-/* The per-thread layout is chosen if this many threads would fit, and twice those there are. */
+/* The per-thread layout needs room for this many threads, and for twice those there are. */
 #define THREADS_TO_ALLOW_FOR 1024
+
+/* Most of a large target's threads are idle, so rings by the thousand would be mostly waste. */
+#define ATTACH_BYTES (256 * MIB)
 
 /* Rings take at most this fraction of the machine's memory. */
 #define MEMORY_SHARE 4
@@ -188,11 +191,21 @@ static u64 mappings_per_thread(const struct plan *plan)
 	return plan->config.channel_count + (plan->trace ? 1 : 0);
 }
 
+/* With rings as they stand. Half of the limit is left for threads to come. */
+static bool fits_well(const struct planner *planner)
+{
+	u64 bytes = footprint(planner, max(planner->limits->threads, 1), false);
+	u64 limit = planner->plan->config.memory_limit;
+
+	return bytes <= (planner->per_cpu ? limit : min(limit / 2, ATTACH_BYTES));
+}
+
 static bool suits_per_thread(const struct planner *planner)
 {
 	size_t threads = max(2 * planner->limits->threads, THREADS_TO_ALLOW_FOR);
 
-	return footprint(planner, threads, true) <= planner->plan->config.memory_limit &&
+	return fits_well(planner) &&
+	       footprint(planner, threads, true) <= planner->plan->config.memory_limit &&
 	       threads * mappings_per_thread(planner->plan) < planner->limits->max_mappings;
 }
 
@@ -238,8 +251,7 @@ static int fit_rings(struct planner *planner, struct error *err)
 			"memory; %s",
 			needed / MIB, plan_memory_advice(planner->plan));
 
-	/* Half is left for threads to come. The module shrinks their rings as that runs out. */
-	while (footprint(planner, 2 * threads, false) > config->memory_limit)
+	while (!fits_well(planner))
 		if (!halve_largest_ring(planner))
 			break;
 	for (size_t i = 0; i < config->channel_count && planner->per_cpu; i++)

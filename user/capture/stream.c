@@ -3,14 +3,6 @@
 
 #include "capture/stream.h"
 
-struct record_aux {
-	struct perf_event_header header;
-	u64 offset;
-	u64 size;
-	u64 flags;
-	struct record_trailer trailer;
-};
-
 /* The acquire orders the kernel's writes to a ring before our reads of it. */
 static u64 load_head(const __u64 *head)
 {
@@ -89,8 +81,9 @@ static void send_aux(struct stream *stream, struct record_aux record)
 		if (stream->last_gap == end + 1)
 			return;
 		stream->last_gap = end + 1;
-		stream->output->gaps++;
 	}
+	if (record.flags & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL))
+		stream->output->gaps++;
 	record.offset += stream->queue.base;
 	/* After an exec the last of them has the thread's new ID, which is another stream's. */
 	if (stream->queue.tid != (u32)-1)

@@ -23,6 +23,14 @@ struct record_trailer {
 	u64 id;
 };
 
+struct record_aux {
+	struct perf_event_header header;
+	u64 offset;
+	u64 size;
+	u64 flags;
+	struct record_trailer trailer;
+};
+
 struct record_comm {
 	struct perf_event_header header;
 	u32 pid;
