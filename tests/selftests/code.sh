@@ -111,7 +111,7 @@ kernel_samples_have_names() {
 	record -e cpu-clock:k -F 1000 -g -- dd if=/dev/urandom of=/dev/null bs=64k count=200
 	report
 	expect "samples without a name" "$(rows 'sym == "[unknown]" { sum += samples } END { print sum + 0 }')" -lt $(($(total samples) / 10))
-	expect "samples under read(2)" "$(jq '[.rows[] | select(.sym == "vfs_read").total_samples] | add' report.json)" \
+	expect "samples under read(2)" "$(sum total_samples vfs_read)" \
 		-gt $(($(total samples) / 2))
 }
 

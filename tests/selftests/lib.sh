@@ -101,7 +101,7 @@ record() {
 # Returns when the recorder has attached. Sets $recorder.
 start_recording() {
 	: >log
-	"$auxtap" record "$@" 2>log {orders}>&- &
+	"$auxtap" record "$@" 2>log &
 	recorder=$!
 	wait_until has_started
 }
@@ -191,24 +191,25 @@ dismiss_puppet() {
 	wait "$puppet"
 }
 
-# report [OPTION...]: decodes perf.data for the functions below. jq runs only once, being slow to start in a VM.
+# report [OPTION...]: decodes perf.data for the functions below. Its rows are flat, and awk reads
+# them many times faster than jq does, which matters in a VM.
 # shellcheck disable=SC2120
 report() {
 	"$auxtap" report --format json --sort comm,pid,tid,dso,sym "$@" >report.json 2>report.log ||
 		fail "report failed: $(cat report.log)"
-	jq -r '(.totals | to_entries[] | ["total", .key, .value]),
-		(.rows[] | ["row", .comm, .pid, .tid, .dso, .sym, .instructions, .calls, .samples]) |
-		@tsv' report.json >report.tsv
 }
 
 total() {
-	awk -v name="$1" '$1 == "total" && $2 == name { print $3 }' report.tsv
+	sed -nE "/\"totals\"/ { s/.*\"totals\".*\"$1\": ([0-9]+).*/\1/p; q }" report.json
 }
 
 # rows AWK-PROGRAM: runs it on each row, with the members as variables.
 rows() {
-	awk -F'\t' '$1 != "row" { next } { comm = $2; pid = $3; tid = $4; dso = $5; sym = $6
-		instructions = $7; calls = $8; samples = $9 }'" $1" report.tsv
+	awk -F'"?(, "|": |}|[{]")"?' '!/^ *[{]"comm"/ { next }
+		{ for (i = 2; i < NF; i += 2) member[$i] = $(i + 1) }
+		{ comm = member["comm"]; pid = member["pid"]; tid = member["tid"]; dso = member["dso"]
+		  sym = member["sym"]; instructions = member["instructions"]; calls = member["calls"]
+		  samples = member["samples"]; total_samples = member["total_samples"] }'" $1" report.json
 }
 
 # sum MEMBER SYMBOL
@@ -265,7 +266,6 @@ run_test() (
 	set -e -o pipefail
 	cd "$1"
 	cleanups=:
-	exec {orders}</dev/null
 	trap end_test EXIT
 	# shellcheck disable=SC2086 # a test's name and its arguments
 	set -- $2
@@ -273,8 +273,7 @@ run_test() (
 )
 
 what_is_missing() {
-	[ "$(id -u)" = 0 ] && [ -d /sys/module/auxtap ] && command -v jq >/dev/null ||
-		echo "root, the auxtap module and jq"
+	[ "$(id -u)" = 0 ] && [ -d /sys/module/auxtap ] || echo "root and the auxtap module"
 }
 
 run_tests() {
@@ -283,7 +282,7 @@ run_tests() {
 	echo "KTAP version 1"
 	if [ -n "$(what_is_missing)" ]; then
 		echo "1..0 # SKIP needs $(what_is_missing)"
-		exit $KSFT_SKIP
+		return $KSFT_SKIP
 	fi
 	echo "1..$#"
 	for test; do
@@ -306,5 +305,5 @@ run_tests() {
 		[ $((SECONDS - started)) -lt 5 ] || echo "# that took $((SECONDS - started)) s"
 		rm -rf "$directory" "$directory.out"
 	done
-	exit $result
+	return $result
 }
