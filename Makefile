@@ -17,7 +17,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wno-unused-parameter \
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Iuser -Iinclude/uapi -pthread
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
-LIBS := -lmnl -ldw -lelf -lZydis -ljansson -lzstd -lxxhash -liberty
+LIBS := -lmnl -ldw -lelf -lZydis -ljansson -lzstd -lxxhash -linih -liberty
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .SECONDARY:

@@ -52,7 +52,8 @@ static void on_ran(struct flow_sink *sink, const struct flow_range *range)
 	if (range->kind == BLOCK_JUMP || range->kind == BLOCK_CONDITIONAL) {
 		if (symbol && symbol->start == range->target && symbol_is_entry(symbol))
 			counts[METRIC_CALLS] -= range->taken;
-	} else if (range->kind == BLOCK_CALL && image_code(range->image, range->target).left &&
+	} else if (block_is_direct_call(range->kind) &&
+		   image_code(range->image, range->target).left &&
 		   !symbol_table_has_start(symbols, range->target)) {
 		count_stray_call(sink, range, range->target, range->taken);
 	}

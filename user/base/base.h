@@ -41,6 +41,12 @@ typedef int64_t s64;
 /* For qsort(): negative, zero or positive, without the overflow of a subtraction. */
 #define cmp_int(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* The lowest @bits bits of @value, as a signed number in two's complement. */
+static inline u64 sign_extend(u64 value, unsigned int bits)
+{
+	return (s64)(value << (64 - bits)) >> (64 - bits);
+}
+
 static inline void cleanup_free(void *pointer)
 {
 	free(*(void **)pointer);

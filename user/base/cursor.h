@@ -90,7 +90,7 @@ static inline void cursor_copy(struct cursor *cur, void *out, size_t size)
 /* The string that starts here, or "" if it has no terminator. */
 static inline const char *cursor_string(struct cursor *cur)
 {
-	const u8 *end = cur->left ? memchr(cur->data, 0, cur->left) : NULL;
+	const u8 *end = cur->data ? memchr(cur->data, 0, cur->left) : NULL;
 	const u8 *string = cursor_take(cur, end ? (u64)(end - cur->data) + 1 : UINT64_MAX);
 
 	return string ? (const char *)string : "";

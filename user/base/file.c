@@ -32,9 +32,10 @@ int file_map_fd(struct file_data *file, int fd)
 	if (fstat(fd, &status))
 		return -errno;
 	if (!S_ISREG(status.st_mode)) {
-		copy = fd = spool(fd);
-		if (fd < 0)
-			return fd;
+		copy = spool(fd);
+		if (copy < 0)
+			return copy;
+		fd = copy;
 		if (fstat(fd, &status))
 			return -errno;
 	}

@@ -38,10 +38,15 @@ static struct raw_image parse_image(const struct command *command, char *text)
 	return image;
 }
 
-void input_take_option(struct input *input, const struct command *command, int option, char *value)
+static bool is_directory(const char *path)
 {
 	struct stat status;
 
+	return !stat(path, &status) && S_ISDIR(status.st_mode);
+}
+
+void input_take_option(struct input *input, const struct command *command, int option, char *value)
+{
 	switch (option) {
 	case 'i':
 		if (input->path)
@@ -52,10 +57,13 @@ void input_take_option(struct input *input, const struct command *command, int o
 		input->threads = cli_number(command, "-j", value, 1, MAX_THREADS);
 		break;
 	case OPTION_SYMFS:
-		if (stat(value, &status) || !S_ISDIR(status.st_mode))
+		if (!is_directory(value))
 			exit(cli_usage_error(command, "--symfs takes a directory, and '%s' is none",
 					     value));
 		input->symfs = value;
+		break;
+	case OPTION_BUFFER:
+		input->buffer = value;
 		break;
 	case OPTION_RAW:
 		if (strcmp(value, "pt") != 0)
@@ -90,9 +98,13 @@ int input_open(struct input *input, const struct command *command, struct record
 		return EXIT_FAILURE;
 	}
 	input->path = input->path ?: "perf.data";
+	if (input->buffer && !is_directory(input->path))
+		return cli_usage_error(command, "--buffer goes with a snapshot directory");
 	if (input->raw)
 		ret = recording_open_raw_pt(recording, input->path, input->images.items,
 					    input->images.count, &err);
+	else if (is_directory(input->path))
+		ret = recording_open_snapshot(recording, input->path, input->buffer, &err);
 	else
 		ret = recording_open(recording, input->path, input->symfs, &err);
 	return ret ? cli_fail(&err) : EXIT_SUCCESS;

@@ -10,30 +10,35 @@ enum input_option {
 	OPTION_SYMFS = 256,
 	OPTION_RAW,
 	OPTION_IMAGE,
+	OPTION_BUFFER,
 	OPTION_AFTER_INPUT /* the first that is free for a command's own */
 };
 
 #define INPUT_LETTERS "i:j:"
 
-#define INPUT_OPTIONS                                                                        \
-	{ "input", required_argument, NULL, 'i' }, { "jobs", required_argument, NULL, 'j' }, \
-		{ "symfs", required_argument, NULL, OPTION_SYMFS },                          \
-		{ "raw", required_argument, NULL, OPTION_RAW },                              \
-	{                                                                                    \
-		"image", required_argument, NULL, OPTION_IMAGE                               \
-	}
+/* clang-format off */
+#define INPUT_OPTIONS \
+	{ "input", required_argument, NULL, 'i' }, \
+	{ "jobs", required_argument, NULL, 'j' }, \
+	{ "symfs", required_argument, NULL, OPTION_SYMFS }, \
+	{ "buffer", required_argument, NULL, OPTION_BUFFER }, \
+	{ "raw", required_argument, NULL, OPTION_RAW }, \
+	{ "image", required_argument, NULL, OPTION_IMAGE }
 
-#define INPUT_HELP                                                                             \
-	"  -i, --input FILE     the recording, or - for standard input (default: perf.data)\n" \
-	"      --symfs DIR      look for binaries and debug files under DIR\n"                 \
+#define INPUT_HELP \
+	"  -i, --input FILE     a recording, an Arm snapshot directory, or - (default: perf.data)\n" \
+	"      --buffer NAME    read only this trace buffer of the snapshot\n" \
+	"      --symfs DIR      look for binaries and debug files under DIR\n" \
 	"      --raw pt         the input is a bare Intel PT stream, with its code given by\n" \
-	"      --image FILE:OFFSET:SIZE:VADDR   once for each mapped range\n"                  \
+	"      --image FILE:OFFSET:SIZE:VADDR   once for each mapped range\n" \
 	"  -j, --jobs THREADS   decode on this many threads (default: one for each core)\n"
+/* clang-format on */
 
 /* A zeroed input has the defaults. */
 struct input {
 	const char *path;
 	const char *symfs;
+	const char *buffer;
 	bool raw;
 	VEC(struct raw_image) images;
 	size_t threads;

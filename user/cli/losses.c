@@ -34,7 +34,7 @@ static void explain_recording(const struct recording *recording)
 		cli_note("%s gap%s between snapshots", TEXT_COUNTED(gaps));
 	else if (gaps)
 		cli_note(
-			"%s gap%s where a trace buffer was full, so counts are too low; record again with 'auxtap record --lossless', or larger buffers (-m)",
+			"%s gap%s where a trace buffer was full or not saved, so counts are too low; record again with 'auxtap record --lossless', or larger buffers (-m)",
 			TEXT_COUNTED(gaps));
 	if (recording->paused_ns)
 		cli_note("tracing was paused on purpose for %.1f ms",
@@ -115,6 +115,10 @@ static void explain_decoding(const struct flow_stats *stats)
 		if (stats->errors[i] && causes[i])
 			cli_note("%s decode error%s: %s", TEXT_COUNTED(stats->errors[i]),
 				 causes[i]);
+	if (stats->pathless_instructions)
+		cli_note(
+			"%s instruction%s left out, since Q elements give only their number; trace without those",
+			TEXT_COUNTED(stats->pathless_instructions));
 	if (stats->skipped_bytes)
 		cli_note("%s byte%s of trace skipped on the way to a sync point",
 			 TEXT_COUNTED(stats->skipped_bytes));

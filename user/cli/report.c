@@ -110,6 +110,7 @@ static void add_totals(struct table *table, const struct report *report)
 		{ "mismatch_errors", stats->errors[FLOW_MISMATCH] },
 		{ "bad_packet_errors", stats->errors[FLOW_BAD_PACKET] },
 		{ "overflows", stats->overflows },
+		{ "pathless_instructions", stats->pathless_instructions },
 		{ "trace_bytes", recording->queues.size },
 		{ "skipped_bytes", stats->skipped_bytes },
 		{ "stalls", recording->stalls },
@@ -205,10 +206,11 @@ static int fail_empty(const struct report *report)
 	const struct flow_stats *stats = &report->profile.stats;
 	const char *cause = "it has neither trace nor samples; record again, for longer";
 
-	if (flow_stats_errors(stats) || (recording->queues.size && !recording->format))
+	if (flow_stats_errors(stats) || recording->queues.gaps ||
+	    (recording->queues.size && !recording->format))
 		cause = "none of its trace could be decoded, for the reasons above";
 	else if (stats->skipped_bytes)
-		cause = "its trace has no sync point; check that it is Intel PT, and not cut short";
+		cause = "its trace has no sync point; check its format, and that it is not cut short";
 	else if (recording->queues.size)
 		cause = "its trace has no branches; check the event's terms and the address filter";
 	cli_note("nothing to report from %s: %s", report->input.path, cause);

@@ -107,6 +107,48 @@ void flow_open_stream(struct flow *flow, s32 tid, s32 cpu)
 	locator_seek(&flow->locator, 0);
 }
 
+void flow_switch_thread(struct flow *flow, s32 tid)
+{
+	flow->locator.tid = tid;
+	locator_seek(&flow->locator, flow->locator.now);
+}
+
+void flow_save(struct flow *flow, struct flow_bookmark *bookmark)
+{
+	const struct locator *locator = &flow->locator;
+
+	if (flow->depth > FLOW_STACK_KEPT)
+		flow->depth = flow_trim_stack(flow, flow->depth);
+	*bookmark = (struct flow_bookmark){
+		flow->block,
+		flow->open_branch,
+		flow->depth,
+		flow->isa,
+		.left_at = flow->left_at,
+		flow->left_by_syscall,
+		locator->tid,
+		locator->cpu,
+		locator->now,
+		locator->latest,
+	};
+	memcpy(bookmark->stack, flow->stack, sizeof(bookmark->stack));
+}
+
+void flow_restore(struct flow *flow, const struct flow_bookmark *bookmark)
+{
+	flow->block = bookmark->block;
+	flow->open_branch = bookmark->open_branch;
+	flow->depth = bookmark->depth;
+	flow->isa = bookmark->isa;
+	memcpy(flow->stack, bookmark->stack, sizeof(bookmark->stack));
+	flow->left_at = bookmark->left_at;
+	flow->left_by_syscall = bookmark->left_by_syscall;
+	flow->locator.tid = bookmark->tid;
+	flow->locator.cpu = bookmark->cpu;
+	flow->locator.latest = bookmark->latest;
+	locator_seek(&flow->locator, bookmark->now);
+}
+
 void flow_set_bounds(struct flow *flow, u64 earliest, u64 latest)
 {
 	flow->locator.latest = latest;
@@ -121,10 +163,20 @@ void flow_set_time(struct flow *flow, u64 time)
 		flow->locator.now = max(time, flow->locator.now);
 }
 
+void flow_skip(struct flow *flow, struct cursor bytes, u8 padding)
+{
+	while (bytes.left && (!bytes.data[bytes.left - 1] || bytes.data[bytes.left - 1] == padding))
+		bytes.left--;
+	while (bytes.left && (!bytes.data[0] || bytes.data[0] == padding))
+		cursor_take(&bytes, 1);
+	flow->stats.skipped_bytes += bytes.left;
+}
+
 void flow_lose(struct flow *flow)
 {
 	flow->block = NO_BLOCK;
 	flow->waiting = NO_DECISIONS;
+	flow->open_branch = NO_BLOCK;
 	flow->depth = 0;
 	flow->left_at = (struct code_address){};
 	flow->left_by_syscall = false;
@@ -152,7 +204,8 @@ const struct flow_target *flow_other_image(struct flow *flow, u32 id)
 	struct block_place from = flow->graph.places.items[id];
 	const struct flow_target *target;
 
-	if (graph_kind(&flow->graph, id) != BLOCK_NO_CODE || !from.image || !from.image->fixed)
+	if (graph_kind(&flow->graph, id) != BLOCK_NO_CODE || !from.image || !from.image->fixed ||
+	    from.image->problem)
 		return NULL;
 	target = flow_find_target(flow, from.address, flow_target_tag(flow));
 	return target && target->block != id ? target : NULL;
@@ -179,9 +232,9 @@ u32 flow_trim_stack(struct flow *flow, u32 depth)
 	return FLOW_STACK_KEPT;
 }
 
-void flow_push_return(struct flow *flow)
+void flow_push_return(struct flow *flow, u32 call)
 {
-	flow->stack[++flow->depth] = graph_next(&flow->graph, flow->block, EDGE_FALL);
+	flow->stack[++flow->depth] = graph_next(&flow->graph, call, EDGE_FALL);
 	if (flow->depth >= FLOW_STACK_SIZE)
 		flow->depth = flow_trim_stack(flow, flow->depth);
 }
@@ -231,6 +284,7 @@ void flow_stats_merge(struct flow_stats *into, struct flow_stats *from)
 	for (size_t i = 0; i < FLOW_ERROR_COUNT; i++)
 		into->errors[i] += from->errors[i];
 	into->overflows += from->overflows;
+	into->pathless_instructions += from->pathless_instructions;
 	into->skipped_bytes += from->skipped_bytes;
 	map_for_each(slot, &from->missing)
 		map_slot(&into->missing, slot->key)->value += slot->value;

@@ -29,10 +29,11 @@ struct flow_stats {
 	u64 errors[FLOW_ERROR_COUNT];
 	u64 lowest_unmapped; /* an example address for FLOW_UNMAPPED */
 	u64 overflows;
-	u64 skipped_bytes;   /* on the way to a sync point */
-	struct map missing;  /* image -> errors */
-	struct map nameless; /* the images with samples whose symbols could not be had */
-	struct map threads;  /* the serial of each thread that ran code */
+	u64 pathless_instructions; /* the trace gives their number, but not which they were */
+	u64 skipped_bytes;	   /* on the way to a sync point */
+	struct map missing;	   /* image -> errors */
+	struct map nameless;	   /* the images with samples whose symbols could not be had */
+	struct map threads;	   /* the serial of each thread that ran code */
 };
 
 /* Instructions that ran one after another, @count times. */
@@ -90,9 +91,11 @@ struct flow {
 	struct flow_sink *sink;
 	struct flow_stats stats;
 
-	u32 block;    /* the next to run */
-	enum isa isa; /* for the next target */
-	u64 waiting;  /* decisions that came before the target of an earlier branch */
+	u32 block;	 /* the next to run */
+	enum isa isa;	 /* for the next target */
+	u64 waiting;	 /* decisions that came before the target of an earlier branch */
+	u32 open_branch; /* a taken indirect branch whose target the next element decides, or
+			    NO_BLOCK */
 	u32 depth;
 	u32 stack[FLOW_STACK_SIZE + SEGMENT_CALLS + 1]; /* stack[0] stays NO_BLOCK */
 
@@ -108,8 +111,25 @@ struct flow {
 struct flow *flow_new(const struct history *history, struct flow_sink *sink);
 void flow_free(struct flow *flow);
 
-/* Turns to the stream of a thread, or of a CPU if @cpu is not -1. */
+/* Turns to a new stream. If @tid is -1, the history says which thread @cpu runs. */
 void flow_open_stream(struct flow *flow, s32 tid, s32 cpu);
+
+/* The trace itself says that the thread has changed. */
+void flow_switch_thread(struct flow *flow, s32 tid);
+
+/* Where the flow is in a stream that takes turns with others. */
+struct flow_bookmark {
+	u32 block, open_branch, depth;
+	enum isa isa;
+	u32 stack[FLOW_STACK_KEPT + 1];
+	struct code_address left_at;
+	bool left_by_syscall;
+	s32 tid, cpu;
+	u64 now, latest;
+};
+
+void flow_save(struct flow *flow, struct flow_bookmark *bookmark);
+void flow_restore(struct flow *flow, const struct flow_bookmark *bookmark);
 
 /* For a trace without timestamps: what follows was written between these two times. */
 void flow_set_bounds(struct flow *flow, u64 earliest, u64 latest);
@@ -121,6 +141,9 @@ static inline u64 flow_deadline(const struct flow *flow)
 {
 	return flow->locator.deadline;
 }
+
+/* Counts @bytes as skipped, but for @padding and zeroes at their ends. */
+void flow_skip(struct flow *flow, struct cursor bytes, u8 padding);
 
 /* Hands all counts to the sink. */
 void flow_flush(struct flow *flow);
@@ -137,7 +160,8 @@ enum flow_error flow_jump(struct flow *flow, u64 address);
 /* The same, when tracing resumes after a time in which the thread may have changed. */
 enum flow_error flow_enter(struct flow *flow, u64 address);
 
-enum flow_error flow_follow(struct flow *flow, const struct flow_run *runs, size_t count);
+/* Returns how many runs were followed. If that is fewer than @count, the next one had an error. */
+size_t flow_follow(struct flow *flow, const struct flow_run *runs, size_t count);
 
 /* Whether the code is known, but does not lead to @address without a decision. */
 bool flow_strays(struct flow *flow, u64 address);
@@ -152,7 +176,24 @@ enum flow_error flow_advance(struct flow *flow, u64 address);
 enum flow_error flow_leave(struct flow *flow, u64 target, bool filtered);
 
 /* Tracing stops before the current instruction. */
-void flow_interrupt(struct flow *flow);
+void flow_interrupt(struct flow *flow, bool after_syscall);
+
+/* No target is coming for the open branch, if there is one: it went where the return stack says. */
+enum flow_error flow_close_branch(struct flow *flow);
+
+static inline void flow_forget_returns(struct flow *flow)
+{
+	flow->depth = 0;
+}
+
+/* Runs through the branch at @address, which is the first that is taken. */
+enum flow_error flow_take_branch_at(struct flow *flow, u64 address);
+
+/*
+ * @count instructions ran, after which the flow is at @address. They are counted if they can only
+ * have been the next ones in line.
+ */
+enum flow_error flow_run_blind(struct flow *flow, u64 count, u64 address);
 
 u64 flow_stats_errors(const struct flow_stats *stats);
 

@@ -27,9 +27,14 @@ static u32 block_at(struct flow *flow, u64 address)
 
 enum flow_error flow_jump(struct flow *flow, u64 address)
 {
+	const struct flow_target *target = flow_find_target(flow, address, flow_target_tag(flow));
+
+	if (!target)
+		return flow_fail(flow, FLOW_AMBIGUOUS_CODE);
 	flow->waiting = NO_DECISIONS;
-	flow->block = block_at(flow, address);
-	return flow_fail(flow, flow->block == NO_BLOCK ? FLOW_AMBIGUOUS_CODE : FLOW_OK);
+	flow->block = target->block;
+	flow_land_branch(flow, target);
+	return FLOW_OK;
 }
 
 enum flow_error flow_enter(struct flow *flow, u64 address)
@@ -62,7 +67,7 @@ static void run_blocks(struct flow *flow, size_t count)
 
 		graph_count(&flow->graph, flow->block, block_only_edge(kind), 1);
 		if (kind == BLOCK_CALL)
-			flow_push_return(flow);
+			flow_push_return(flow, flow->block);
 		flow->block = graph_next(&flow->graph, flow->block, block_only_edge(kind));
 		flow_cross_images(flow);
 	}
@@ -194,7 +199,7 @@ enum flow_error flow_leave(struct flow *flow, u64 target, bool filtered)
 	return FLOW_OK;
 }
 
-void flow_interrupt(struct flow *flow)
+void flow_interrupt(struct flow *flow, bool after_syscall)
 {
 	u32 id = flow->block;
 
@@ -205,6 +210,65 @@ void flow_interrupt(struct flow *flow)
 		return;
 	}
 	flow->left_at = place_of(flow, id);
-	flow->left_by_syscall = false;
-	flow->block = NO_BLOCK;
+	flow->left_by_syscall = after_syscall;
+}
+
+/* Runs on in a straight line, taking no branch, to the block that has @goal. */
+static enum flow_error run_untaken(struct flow *flow, struct code_address goal)
+{
+	flow_begin_counting(flow);
+	for (size_t steps = 0;; steps++) {
+		struct code_address here;
+
+		flow_cross_images(flow);
+		if (block_has(flow, flow->block, goal))
+			return FLOW_OK;
+		here = place_of(flow, flow->block);
+		if (graph_kind(&flow->graph, flow->block) >= BLOCK_NO_CODE ||
+		    here.image != goal.image || here.address > goal.address ||
+		    steps == MAX_STRAIGHT_BLOCKS)
+			return flow_fail_at(flow, flow->block);
+		graph_count(&flow->graph, flow->block, EDGE_FALL, 1);
+		flow->block = graph_next(&flow->graph, flow->block, EDGE_FALL);
+	}
+}
+
+enum flow_error flow_take_branch_at(struct flow *flow, u64 address)
+{
+	struct flow_run taken = { pack_decisions(1, 1), NO_TARGET };
+	enum flow_error error = run_untaken(flow, place_of(flow, block_at(flow, address)));
+
+	if (error)
+		return error;
+	return flow_follow(flow, &taken, 1) ? FLOW_OK : FLOW_MISMATCH;
+}
+
+/* The instructions from the current one up to @way's last block, and those of that in @starts. */
+static u64 instructions_on(struct flow *flow, struct straight way, u64 starts)
+{
+	u64 count = __builtin_popcountll(flow->graph.places.items[way.last].starts & starts);
+
+	for (u32 id = flow->block; way.length--; id = block_after(flow, id))
+		count += __builtin_popcountll(flow->graph.places.items[id].starts);
+	return count;
+}
+
+enum flow_error flow_run_blind(struct flow *flow, u64 count, u64 address)
+{
+	struct code_address goal = place_of(flow, block_at(flow, address));
+	struct straight to_goal = look_ahead(flow, goal, BLOCK_UNREAD);
+	struct straight to_branch = look_ahead(flow, (struct code_address){}, BLOCK_UNREAD);
+
+	if (to_goal.reached &&
+	    count == instructions_on(flow, to_goal,
+				     BIT(goal.address - place_of(flow, to_goal.last).address) - 1))
+		return flow_advance(flow, address);
+	if (graph_kind(&flow->graph, to_branch.last) < BLOCK_NO_CODE &&
+	    count == instructions_on(flow, to_branch, UINT64_MAX))
+		leave_by(flow, to_branch.length,
+			 goal.address !=
+				 graph_edge_address(&flow->graph, to_branch.last, EDGE_FALL));
+	else
+		flow->stats.pathless_instructions += count;
+	return flow_jump(flow, address);
 }

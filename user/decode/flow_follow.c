@@ -88,20 +88,72 @@ static enum flow_error take_deferred_target(struct flow *flow, struct flow_run *
 	rest->target = NO_TARGET;
 	graph_count(&flow->graph, flow->block, EDGE_TAKEN, 1);
 	if (is_call)
-		flow_push_return(flow);
+		flow_push_return(flow, flow->block);
 	return take_target(flow, target, is_call, flow_target_tag(flow), &flow->block);
+}
+
+void flow_land_branch(struct flow *flow, const struct flow_target *target)
+{
+	u32 branch = flow->open_branch;
+
+	flow->open_branch = NO_BLOCK;
+	if (graph_kind(&flow->graph, branch) != BLOCK_DECIDED_INDIRECT_CALL)
+		return;
+	if (flow->graph.blocks.items[branch].isa & ISA_RETURN_STACK)
+		flow_push_return(flow, branch);
+	if (target && target->mid_function)
+		flow_count_call(flow, target->block);
+}
+
+enum flow_error flow_close_branch(struct flow *flow)
+{
+	if (flow->open_branch == NO_BLOCK)
+		return FLOW_OK;
+	if (!flow->depth)
+		return flow_fail(flow, FLOW_MISMATCH);
+	flow->block = flow->stack[flow->depth--];
+	flow_land_branch(flow, NULL);
+	return FLOW_OK;
+}
+
+static enum flow_error open_branch(struct flow *flow, struct flow_run *rest)
+{
+	graph_count(&flow->graph, flow->block, EDGE_TAKEN, 1);
+	rest->decisions <<= 1;
+	flow->open_branch = flow->block;
+	flow->block = NO_BLOCK;
+	return FLOW_OK;
 }
 
 static enum flow_error get_unstuck(struct flow *flow, struct flow_run *rest)
 {
 	enum block_kind kind = graph_kind(&flow->graph, flow->block);
 
+	if (block_is_decided_indirect(kind))
+		return open_branch(flow, rest);
 	if (block_takes_target(kind) && kind != BLOCK_RETURN)
 		return take_deferred_target(flow, rest);
 	return flow_cross_images(flow) ? FLOW_OK : flow_fail_at(flow, flow->block);
 }
 
-enum flow_error flow_follow(struct flow *flow, const struct flow_run *runs, size_t count)
+/* Settles what the runs before @rest, which is not empty, have left open. */
+static enum flow_error catch_up(struct flow *flow, struct flow_run *rest)
+{
+	u64 target = rest->target;
+
+	if (flow->waiting != NO_DECISIONS) {
+		if (rest->decisions != NO_DECISIONS)
+			return flow_fail(flow, FLOW_MISMATCH);
+		rest->decisions = flow->waiting;
+		flow->waiting = NO_DECISIONS;
+	}
+	if (flow->open_branch == NO_BLOCK || rest->decisions != NO_DECISIONS)
+		return flow_close_branch(flow);
+	rest->target = NO_TARGET;
+	return flow_jump(flow, target);
+}
+
+size_t flow_follow(struct flow *flow, const struct flow_run *runs, size_t count)
 {
 	const struct flow_run *run = runs, *end = runs + count;
 	enum flow_error error = FLOW_OK;
@@ -109,31 +161,26 @@ enum flow_error flow_follow(struct flow *flow, const struct flow_run *runs, size
 	struct flow_run rest;
 
 	if (!count)
-		return FLOW_OK;
+		return 0;
 	flow_begin_counting(flow);
 	rest = *run;
-	while (!error) {
+	while (!error && run != end) {
 		const struct flow_run *from = run;
 		u64 decisions = rest.decisions;
 
-		if (flow->waiting != NO_DECISIONS) {
-			if (rest.decisions == NO_DECISIONS && rest.target == NO_TARGET) {
-				if (++run == end)
-					break;
+		if (rest.decisions == NO_DECISIONS && rest.target == NO_TARGET) {
+			if (++run != end)
 				rest = *run;
-				continue;
-			}
-			if (rest.decisions != NO_DECISIONS)
-				return flow_fail(flow, FLOW_MISMATCH);
-			rest.decisions = flow->waiting;
-			flow->waiting = NO_DECISIONS;
+			continue;
 		}
-		run = follow_known(flow, run, end, &rest, &error);
+		error = catch_up(flow, &rest);
+		if (!error)
+			run = follow_known(flow, run, end, &rest, &error);
 		if (error || run == end)
 			break;
 		idle = run == from && rest.decisions == decisions ? idle + 1 : 0;
 		error = idle < MAX_IDLE_CROSSINGS ? get_unstuck(flow, &rest) :
 						    flow_fail(flow, FLOW_MISMATCH);
 	}
-	return error;
+	return run - runs;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Shared by the parts of the flow engine: flow.c, flow_follow.c and flow_event.c. */
+/* Shared by the parts of the flow engine: flow*.c. */
 #ifndef AUXTAP_DECODE_FLOW_INTERNAL_H
 #define AUXTAP_DECODE_FLOW_INTERNAL_H
 
@@ -26,7 +26,11 @@ static inline const struct flow_target *flow_find_target(struct flow *flow, u64 
 
 /* Mends a return stack that is full, or was popped while empty. Returns the new depth. */
 u32 flow_trim_stack(struct flow *flow, u32 depth);
-void flow_push_return(struct flow *flow);
+void flow_push_return(struct flow *flow, u32 call);
+
+/* The open branch went to the current block, which the caller has looked up as @target, if not
+ * NULL. */
+void flow_land_branch(struct flow *flow, const struct flow_target *target);
 
 /* Counts the instructions of block @id that @starts selects, outside the graph. */
 void flow_count_part(struct flow *flow, u32 id, u64 starts);

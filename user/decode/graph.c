@@ -72,10 +72,12 @@ void graph_read_block(struct graph *graph, u32 id)
 	struct block_shape shape = { .kind = BLOCK_NO_CODE };
 
 	if (code.left)
-		shape = x86_read_block(code, place->address, block->isa);
+		shape = (isa_is_arm(block->isa) ? arm_read_block : x86_read_block)(
+			code, place->address, block->isa & ~CALLED_ELSEWHERE);
 	place->starts = shape.starts;
 	block->kind = shape.kind;
 	block->size = shape.size;
+	block->swaps_isa = shape.swaps_isa;
 	block->displacement = (s32)(shape.target - place->address - shape.size);
 }
 
@@ -84,9 +86,10 @@ u32 graph_link(struct graph *graph, u32 id, enum edge edge)
 	struct code_address place = { graph->places.items[id].image,
 				      graph_edge_address(graph, id, edge) };
 	const struct block *block = &graph->blocks.items[id];
-	bool leaves = block->kind == BLOCK_CALL && edge == EDGE_TAKEN &&
+	bool leaves = block_is_direct_call(block->kind) && edge == EDGE_TAKEN &&
 		      !image_code(place.image, place.address).left;
-	u32 next = graph_block_at(graph, place, block->isa | (leaves ? CALLED_ELSEWHERE : 0));
+	u8 isa = block->isa ^ (block->swaps_isa && edge == EDGE_TAKEN);
+	u32 next = graph_block_at(graph, place, isa | (leaves ? CALLED_ELSEWHERE : 0));
 
 	graph->blocks.items[id].next[edge] = next;
 	return next;

@@ -27,7 +27,8 @@ struct block {
 	u8 kind;
 	u8 size;
 	u8 isa;
-	bool listed;	  /* in graph.counted */
+	bool listed : 1; /* in graph.counted */
+	bool swaps_isa : 1;
 	s32 displacement; /* from the end of the block to the target of a direct branch */
 };
 
@@ -89,13 +90,23 @@ static inline u64 graph_edge_address(const struct graph *graph, u32 id, enum edg
 
 	if (edge == EDGE_FALL)
 		return end;
-	return block->isa == ISA_X86_64 ? end + block->displacement :
-					  (u32)(end + block->displacement);
+	return isa_is_64_bit(block->isa) ? end + block->displacement :
+					   (u32)(end + block->displacement);
 }
 
 static inline bool block_needs_no_trace(enum block_kind kind)
 {
 	return kind < BLOCK_CONDITIONAL;
+}
+
+static inline bool block_is_direct_call(enum block_kind kind)
+{
+	return kind == BLOCK_CALL || kind == BLOCK_DECIDED_CALL;
+}
+
+static inline bool block_is_decided_indirect(enum block_kind kind)
+{
+	return kind == BLOCK_DECIDED_INDIRECT_JUMP || kind == BLOCK_DECIDED_INDIRECT_CALL;
 }
 
 static inline bool block_takes_target(enum block_kind kind)

@@ -34,7 +34,7 @@ void locator_seek(struct locator *locator, u64 now)
 
 	locator->now = now;
 	locator->next_turn = NULL;
-	if (locator->cpu >= 0) {
+	if (tid < 0 && locator->cpu >= 0) {
 		const struct turn *turn =
 			history_turn(history, locator->cpu, now, &locator->next_turn);
 
@@ -60,7 +60,7 @@ static bool is_mapped(const struct locator *locator, u64 address)
 /* A new program always begins at the entry point of its interpreter, or at its own. */
 static u64 exec_time(const struct locator *locator, u64 address, bool after_syscall)
 {
-	s32 tid = locator->cpu >= 0 ? locator->task->tid : locator->tid;
+	s32 tid = locator->tid < 0 ? locator->task->tid : locator->tid;
 	const struct task *next = history_next_exec(locator->history, tid, locator->now);
 	struct period valid = PERIOD_ALWAYS;
 	const struct mapping *mapping;
@@ -70,6 +70,9 @@ static u64 exec_time(const struct locator *locator, u64 address, bool after_sysc
 		return 0;
 	mapping = address_space_find(next->space, address, next->since, &valid);
 	place = mapping_resolve(mapping, address);
+	/* The exec may have been traced in another stream. */
+	if (mapping && next->since <= locator->latest && !is_mapped(locator, address))
+		return next->since;
 	if (!place.image || (!place.image->problem && place.address != place.image->entry))
 		return 0;
 	return place.image->problem && is_mapped(locator, address) ? 0 : mapping->since;

@@ -13,8 +13,8 @@ struct view {
 
 struct locator {
 	const struct history *history;
-	s32 tid; /* of a per-thread stream */
-	s32 cpu; /* of a per-CPU stream, else -1 */
+	s32 tid; /* -1 if the history is to say who runs on @cpu */
+	s32 cpu; /* -1 if unknown */
 
 	u64 now;      /* the trace being decoded is no older than this */
 	u64 latest;   /* nor newer than this, if it has no timestamps; else 0 */

@@ -48,6 +48,8 @@ struct walk {
 	struct segment segment; /* @next is the block that the walk is at */
 	u64 decisions;
 	u64 times;
+	bool target_follows;
+	bool keeps_returns;
 	unsigned int idle_steps;
 };
 
@@ -112,8 +114,49 @@ static bool step_return(struct walk *walk)
 	return true;
 }
 
+/* The target of a taken indirect branch comes next, or else is the top of the return stack. */
+static bool step_decided_indirect(struct walk *walk, enum block_kind kind)
+{
+	struct segment *segment = &walk->segment;
+	bool is_last = walk->decisions << 1 == NO_DECISIONS;
+
+	if (!is_last && kind == BLOCK_DECIDED_INDIRECT_JUMP)
+		return step_return(walk);
+	if (!is_last || !walk->target_follows)
+		return end(walk, EXIT_STUCK);
+	segment->is_call = kind == BLOCK_DECIDED_INDIRECT_CALL;
+	if (segment->is_call && walk->keeps_returns)
+		push_return(walk);
+	decide(walk);
+	return end_by_branch(walk, EXIT_TARGET);
+}
+
+/* As step_x86(), where every branch takes a decision. */
+static bool step_arm(struct walk *walk)
+{
+	enum block_kind kind;
+	bool taken = walk->decisions >> 63;
+
+	/* An address can also just confirm where the flow is. */
+	if (walk->decisions == NO_DECISIONS)
+		return end(walk, EXIT_TARGET);
+	kind = graph_kind(walk->graph, walk->segment.next);
+	if (kind >= BLOCK_NO_CODE)
+		return end(walk, EXIT_STUCK);
+	if (kind != BLOCK_FALL && walk->segment.depth_change == SEGMENT_CALLS)
+		return end(walk, EXIT_BLOCK);
+	if (taken && block_is_decided_indirect(kind))
+		return step_decided_indirect(walk, kind);
+	if (taken && kind == BLOCK_DECIDED_CALL && walk->keeps_returns)
+		push_return(walk);
+	if (kind != BLOCK_FALL)
+		decide(walk);
+	follow(walk, taken && kind != BLOCK_FALL && kind != BLOCK_DECIDED_FALL);
+	return true;
+}
+
 /* Takes the walk through one block. Returns false when the segment ends. */
-static bool step(struct walk *walk)
+static bool step_x86(struct walk *walk)
 {
 	struct segment *segment = &walk->segment;
 	enum block_kind kind = graph_kind(walk->graph, segment->next);
@@ -146,15 +189,18 @@ static bool step(struct walk *walk)
 /* Walks the segment of @key, and counts each block on the way @times. */
 static struct segment walk_segment(struct graph *graph, u64 key, u64 times)
 {
-	bool target_follows = key & KEY_TARGET_FOLLOWS;
+	u8 isa = graph->blocks.items[(u32)key].isa;
 	struct walk walk = {
 		.graph = graph,
 		.segment = { .key = key, .next = (u32)key },
 		.decisions = key & ~(KEY_TARGET_FOLLOWS | UINT32_MAX),
 		.times = times,
+		.target_follows = key & KEY_TARGET_FOLLOWS,
+		.keeps_returns = isa & ISA_RETURN_STACK,
 	};
 
-	while ((target_follows || walk.decisions != NO_DECISIONS) && step(&walk))
+	while ((walk.target_follows || walk.decisions != NO_DECISIONS) &&
+	       (isa_is_arm(isa) ? step_arm(&walk) : step_x86(&walk)))
 		;
 	return walk.segment;
 }

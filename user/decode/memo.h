@@ -15,6 +15,12 @@
  */
 #define NO_DECISIONS BIT(63)
 
+/* From the lowest @count bits of @taken, of which the highest is the oldest. */
+static inline u64 pack_decisions(u64 taken, unsigned int count)
+{
+	return (taken << 1 | 1) << (63 - count);
+}
+
 /* A wider window means fewer look-ups, but more segments to make and to keep in the cache. */
 #define WINDOW_DECISIONS 16
 #define SEGMENT_CALLS	 3

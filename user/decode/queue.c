@@ -42,8 +42,15 @@ void aux_queues_add_mark(struct aux_queues *queues, struct aux_owner owner, u64 
 	struct aux_queue *queue = owner_queue(queues, owner, false);
 
 	queue = owner_queue(queues, owner, !queues->per_cpu && !from && queue->marked);
+	mark.writer = owner;
+	/* A driver can skip bytes, to align what comes next. */
+	if (from != queue->marked && !queues->only_gaps_matter)
+		vec_push(&queue->marks,
+			 (struct aux_mark){ from,
+					    queue->marks.count ? vec_last(&queue->marks)->time : 0,
+					    false, mark.raw, owner });
 	queue->marked = mark.offset;
-	if (mark.gap || !queues->timed)
+	if (mark.gap || !queues->only_gaps_matter)
 		vec_push(&queue->marks, mark);
 }
 
@@ -83,12 +90,12 @@ static int compare_marks(const void *left, const void *right)
 }
 
 /* Returns the number of gaps, which includes one after the last piece. */
-static u64 cut_at_marks(struct aux_queue *queue)
+static u64 cut_at_marks(struct aux_queue *queue, bool snapshots)
 {
 	typeof(queue->pieces) whole = queue->pieces;
 	size_t next = 0;
 	u64 earliest = 0, gaps = 0;
-	bool gap = false;
+	bool gap = false, raw = false;
 
 	memset(&queue->pieces, 0, sizeof(queue->pieces));
 	vec_sort(&queue->marks, compare_marks);
@@ -96,16 +103,22 @@ static u64 cut_at_marks(struct aux_queue *queue)
 		gap |= rest->after_gap;
 		while (rest->bytes.left) {
 			const struct aux_mark *marks = queue->marks.items;
-			struct aux_piece piece = { .offset = rest->offset, .latest = UINT64_MAX };
+			struct aux_piece piece = { .offset = rest->offset,
+						   .latest = UINT64_MAX,
+						   .raw = raw,
+						   .writer = { queue->tid, queue->cpu } };
 			u64 size = rest->bytes.left;
 
 			for (; next < queue->marks.count && marks[next].offset <= rest->offset;
 			     next++) {
 				earliest = marks[next].time;
 				gap |= marks[next].gap;
+				piece.at_mark = true;
 			}
 			if (next < queue->marks.count) {
 				piece.latest = marks[next].time;
+				piece.raw = raw = marks[next].raw;
+				piece.writer = marks[next].writer;
 				size = min(size, marks[next].offset - rest->offset);
 			}
 			piece.bytes = cursor_split(&rest->bytes, size);
@@ -117,6 +130,8 @@ static u64 cut_at_marks(struct aux_queue *queue)
 			gap = false;
 		}
 	}
+	/* The kernel may have announced trace that never reached the file. */
+	gap |= queue->marked > (whole.count ? vec_last(&whole)->offset : 0) && !snapshots;
 	for (; next < queue->marks.count; next++)
 		gap |= queue->marks.items[next].gap;
 	vec_free(&whole);
@@ -132,7 +147,7 @@ void aux_queues_finish(struct aux_queues *queues)
 		for (size_t i = 1; i < queue->pieces.count; i++)
 			join_pieces(&queue->pieces.items[i - 1], &queue->pieces.items[i],
 				    queues->snapshots);
-		queues->gaps += cut_at_marks(queue);
+		queues->gaps += cut_at_marks(queue, queues->snapshots);
 		vec_for_each(piece, &queue->pieces)
 			queues->size += piece->bytes.left;
 	}

@@ -7,10 +7,19 @@
 #include "base/map.h"
 #include "base/vec.h"
 
+/* Who wrote to a buffer, as a record tells it. */
+struct aux_owner {
+	s32 tid;
+	s32 cpu;
+};
+
 struct aux_piece {
 	struct cursor bytes;
 	u64 offset;	/* within the stream */
 	bool after_gap; /* trace was lost just before it */
+	bool at_mark;	/* it begins at one */
+	bool raw;	/* this and @writer are those of the next mark */
+	struct aux_owner writer;
 
 	/* Without timestamps, the order of records still bounds when the piece was written. */
 	u64 earliest;
@@ -22,6 +31,8 @@ struct aux_mark {
 	u64 offset;
 	u64 time;
 	bool gap;
+	bool raw; /* CoreSight: what came before it is from one source, and has no frames */
+	struct aux_owner writer;
 };
 
 struct aux_queue {
@@ -37,7 +48,7 @@ struct aux_queue {
 /* A zeroed set is empty. */
 struct aux_queues {
 	bool per_cpu;
-	bool timed;	/* the trace has timestamps, so only marks of gaps matter */
+	bool only_gaps_matter; /* of the marks */
 	bool snapshots; /* the buffers were overwritten, so their copies overlap or have holes */
 	VEC(struct aux_queue *) all;
 	u64 size; /* of all trace, in bytes; valid after aux_queues_finish(), like @gaps */
@@ -45,12 +56,6 @@ struct aux_queues {
 
 	struct map by_owner; /* the latest queue of each tid or CPU */
 	struct map by_index;
-};
-
-/* Who wrote to a buffer, as a record tells it. */
-struct aux_owner {
-	s32 tid;
-	s32 cpu;
 };
 
 void aux_queues_add_data(struct aux_queues *queues, struct aux_owner owner, u32 index, u64 offset,

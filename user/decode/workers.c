@@ -42,10 +42,24 @@ static bool can_split(const struct decode_plan *plan, const struct aux_queue *qu
 {
 	struct period valid = PERIOD_ALWAYS;
 
-	if (plan->format->timed)
+	if (plan->format->timed || queue->tid < 0)
 		return true;
 	history_task(plan->history, queue->tid, piece->earliest, &valid);
 	return valid.until == UINT64_MAX || valid.until > piece->latest;
+}
+
+/* Where in @rest, which is the end of @piece, the job after one of @size bytes can begin. Or NULL.
+ */
+static const u8 *find_cut(const struct trace_format *format, const struct aux_piece *piece,
+			  struct cursor rest, u64 size)
+{
+	const u8 *sync;
+
+	if (!format->find_sync)
+		return size >= JOB_SIZE && piece->at_mark ? rest.data : NULL;
+	cursor_take(&rest, max(JOB_SIZE - min(size, JOB_SIZE), 1));
+	sync = format->find_sync(rest);
+	return sync && rest.data + rest.left - sync >= SYNC_MARGIN ? sync : NULL;
 }
 
 static void add_jobs(struct pool *pool, const struct aux_queue *queue)
@@ -55,20 +69,14 @@ static void add_jobs(struct pool *pool, const struct aux_queue *queue)
 	for (size_t i = 0; i < queue->pieces.count; i++) {
 		const struct aux_piece *piece = &queue->pieces.items[i];
 		struct cursor rest = piece->bytes;
+		const u8 *cut;
 
-		while (job.size + rest.left > JOB_SIZE + SYNC_MARGIN &&
-		       can_split(pool->plan, queue, piece)) {
-			struct cursor search = rest;
-			const u8 *sync;
-
-			cursor_take(&search, max(JOB_SIZE - min(job.size, JOB_SIZE), 1));
-			sync = pool->plan->format->find_sync(search);
-			if (!sync || rest.data + rest.left - sync < SYNC_MARGIN)
-				break;
-			job.to = (struct position){ i, sync - piece->bytes.data };
-			job.size += sync - rest.data;
+		while (can_split(pool->plan, queue, piece) &&
+		       (cut = find_cut(pool->plan->format, piece, rest, job.size))) {
+			job.to = (struct position){ i, cut - piece->bytes.data };
+			job.size += cut - rest.data;
 			vec_push(&pool->jobs, job);
-			cursor_take(&rest, sync - rest.data);
+			cursor_take(&rest, cut - rest.data);
 			job = (struct job){ .queue = queue, .from = job.to };
 		}
 		job.size += rest.left;
@@ -81,20 +89,14 @@ static void add_jobs(struct pool *pool, const struct aux_queue *queue)
 static void run_job(const struct trace_format *format, const struct job *job, struct flow *flow)
 {
 	const struct aux_queue *queue = job->queue;
-	struct packet_decoder *decoder;
+	void *decoder = format->open(format, queue, flow);
 	struct cursor rest = {};
-
-	flow_open_stream(flow, queue->tid, queue->cpu);
-	decoder = format->open(format, queue, flow);
 	for (size_t i = job->from.piece; i <= job->to.piece && i < queue->pieces.count; i++) {
 		const struct aux_piece *piece = &queue->pieces.items[i];
 		size_t from = i == job->from.piece ? job->from.offset : 0;
 		size_t to = i == job->to.piece ? job->to.offset : piece->bytes.left;
 
-		if (piece->after_gap)
-			format->gap(decoder);
-		if (!format->timed)
-			flow_set_bounds(flow, piece->earliest, piece->latest);
+		format->begin_piece(decoder, piece);
 		rest = piece->bytes;
 		cursor_take(&rest, from);
 		format->feed(decoder, cursor_split(&rest, to - from));

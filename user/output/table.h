@@ -34,7 +34,7 @@ struct table {
 
 static inline size_t table_rows(const struct table *table)
 {
-	return table->cells.count / table->columns.count;
+	return table->columns.count ? table->cells.count / table->columns.count : 0;
 }
 
 static inline const struct cell *table_row(const struct table *table, size_t row)

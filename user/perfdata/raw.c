@@ -24,9 +24,9 @@ static void place_image(struct image *image, const struct raw_image *raw)
 	image->fixed = true;
 }
 
-static int add_image(struct history *history, const struct raw_image *raw, struct error *err)
+struct image *recording_load_raw_image(struct recording *recording, const struct raw_image *raw)
 {
-	struct image *image = image_set_add_fixed(&history->images, raw->path);
+	struct image *image = image_set_add_fixed(&recording->history.images, raw->path);
 	__autoclose int fd = file_open_regular(raw->path);
 	int ret = fd < 0 ? fd : image_read_file(image, fd, raw->path);
 
@@ -34,23 +34,40 @@ static int add_image(struct history *history, const struct raw_image *raw, struc
 	if (fd >= 0 && ret == -ENOEXEC)
 		ret = file_map_fd(&image->file, fd);
 	if (ret)
-		return error_set(err, -ret, "cannot read %s: %s; check the path in --image",
-				 raw->path, strerror(-ret));
-	if (raw->offset >= image->file.size)
-		return error_set(err, EINVAL,
-				 "%s has only %#zx bytes, so nothing at offset %#" PRIx64
-				 "; check --image",
-				 raw->path, image->file.size, raw->offset);
-	place_image(image, raw);
-	history_add(history, (struct change){
-				     .kind = CHANGE_MAP,
-				     .pid = RAW_TID,
-				     .tid = RAW_TID,
-				     .start = raw->address,
-				     .size = image->segments.items[0].bytes.left,
-				     .offset = raw->offset,
-				     .image = image,
-			     });
+		image->problem = xasprintf("cannot read the code in %s: %s; check the path",
+					   raw->path, strerror(-ret));
+	else if (raw->offset >= image->file.size)
+		image->problem = xasprintf("%s has only %#zx bytes, so no code at offset %#" PRIx64
+					   "; check the offset",
+					   raw->path, image->file.size, raw->offset);
+	else
+		place_image(image, raw);
+	return image;
+}
+
+void recording_map_raw_image(struct recording *recording, s32 tid, const struct raw_image *raw,
+			     struct image *image)
+{
+	history_add(
+		&recording->history,
+		(struct change){
+			.kind = CHANGE_MAP,
+			.pid = tid,
+			.tid = tid,
+			.start = raw->address,
+			.size = image->problem ? raw->size : image->segments.items[0].bytes.left,
+			.offset = raw->offset,
+			.image = image,
+		});
+}
+
+static int add_image(struct recording *recording, const struct raw_image *raw, struct error *err)
+{
+	struct image *image = recording_load_raw_image(recording, raw);
+
+	if (image->problem)
+		return error_set(err, EINVAL, "--image: %s", image->problem);
+	recording_map_raw_image(recording, RAW_TID, raw, image);
 	return 0;
 }
 
@@ -67,7 +84,7 @@ int recording_open_raw_pt(struct recording *recording, const char *path,
 		    (struct change){
 			    .kind = CHANGE_COMM, .pid = RAW_TID, .tid = RAW_TID, .name = "[raw]" });
 	for (size_t i = 0; i < image_count && !ret; i++)
-		ret = add_image(history, &images[i], err);
+		ret = add_image(recording, &images[i], err);
 	if (ret)
 		return ret;
 	history_finish(history);

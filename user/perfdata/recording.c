@@ -70,29 +70,45 @@ static void read_features(struct recording *recording)
 
 static void read_trace(struct recording *recording, const struct record *record)
 {
-	struct cursor body = record->body;
-	struct aux_owner owner;
-	u64 offset, reference;
-	u32 index;
+	struct perf_record_auxtrace trace;
 
-	cursor_u64(&body);
-	offset = cursor_u64(&body);
-	reference = cursor_u64(&body);
-	index = cursor_u32(&body);
-	owner.tid = (s32)cursor_u32(&body);
-	owner.cpu = (s32)cursor_u32(&body);
-	aux_queues_add_data(&recording->queues, owner, index, offset, reference, record->trace);
+	record_read_fixed(record, &trace, sizeof(trace));
+	aux_queues_add_data(&recording->queues, (struct aux_owner){ trace.tid, trace.cpu },
+			    trace.idx, trace.offset, trace.reference, record->trace);
 }
 
 static void read_mark(struct recording *recording, const struct record *record)
 {
 	struct cursor body = record->body;
-	u64 from = cursor_u64(&body);
-	struct aux_mark mark = { .offset = from + cursor_u64(&body), .time = record->time };
+	u64 from = cursor_u64(&body), size = cursor_u64(&body), flags = cursor_u64(&body);
+	struct aux_mark mark = {
+		.time = record->time,
+		.gap = flags &
+		       (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL | PERF_AUX_FLAG_COLLISION),
+		.raw = flags & PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW,
+	};
 
-	mark.gap = cursor_u64(&body) & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL);
+	if (flags & PERF_AUX_FLAG_OVERWRITE)
+		from -= min(from, size);
+	mark.offset = from + size;
 	aux_queues_add_mark(&recording->queues, (struct aux_owner){ record->tid, record->cpu },
 			    from, mark);
+}
+
+/* CoreSight's header does not say whether buffers are per CPU, and marks can precede all data. */
+static bool has_cpu_buffers(struct cursor file)
+{
+	struct perf_record_auxtrace trace = { .cpu = -1 };
+	struct perf_reader reader;
+	struct record record;
+	struct error unused;
+
+	if (!perf_reader_open(&reader, file, &unused))
+		while (!trace.size && perf_reader_next(&reader, &record))
+			if (record.type == PERF_RECORD_AUXTRACE)
+				record_read_fixed(&record, &trace, sizeof(trace));
+	perf_reader_close(&reader);
+	return (s32)trace.cpu >= 0;
 }
 
 static int read_record(struct recording *recording, const struct record *record, struct error *err)
@@ -113,10 +129,23 @@ static int read_record(struct recording *recording, const struct record *record,
 	case PERF_RECORD_AUX:
 		read_mark(recording, record);
 		break;
+	case PERF_RECORD_AUX_OUTPUT_HW_ID:
+		recording_read_hardware_id(recording, record);
+		break;
+	case PERF_RECORD_TIME_CONV:
+		/* Older versions end it after time_zero. */
+		cursor_copy(&body, (u8 *)&recording->time_conv + sizeof(struct perf_event_header),
+			    min(body.left,
+				sizeof(recording->time_conv) - sizeof(struct perf_event_header)));
+		break;
 	case PERF_RECORD_AUXTRACE:
 		read_trace(recording, record);
 		break;
 	case PERF_RECORD_AUXTRACE_INFO:
+		if (recording->has_trace_info)
+			break;
+		recording->has_trace_info = true;
+		recording->queues.per_cpu = has_cpu_buffers(file_cursor(&recording->file));
 		recording_read_trace_info(recording, record);
 		break;
 	case PERF_RECORD_HEADER_BUILD_ID:
@@ -160,6 +189,7 @@ int recording_open(struct recording *recording, const char *path, const char *sy
 	if (*recording->reader.damage.message)
 		recording_warn(recording, "%s: %s", path, recording->reader.damage.message);
 	read_features(recording);
+	recording_finish_etm(recording);
 	carried_finish(&recording->carried, &recording->history);
 	history_finish(&recording->history);
 	aux_queues_finish(&recording->queues);
@@ -177,6 +207,10 @@ void recording_close(struct recording *recording)
 	history_free(&recording->history);
 	perf_reader_close(&recording->reader);
 	file_unmap(&recording->file);
+	vec_for_each(buffer, &recording->buffers)
+		file_unmap(buffer);
+	vec_free(&recording->buffers);
+	etm_format_free(&recording->etm);
 }
 
 void recording_visit_samples(struct recording *recording,

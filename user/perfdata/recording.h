@@ -3,6 +3,7 @@
 #ifndef AUXTAP_PERFDATA_RECORDING_H
 #define AUXTAP_PERFDATA_RECORDING_H
 
+#include "decode/etm/etm.h"
 #include "decode/pt/pt.h"
 #include "perfdata/carried.h"
 #include "perfdata/reader.h"
@@ -18,6 +19,10 @@ struct recording {
 	struct aux_queues queues;
 	const struct trace_format *format; /* NULL if there is no trace that we can decode */
 	struct pt_format pt;
+	struct etm_format etm;
+	bool has_trace_info;
+	bool has_hardware_ids; /* these replace the trace IDs of the header */
+	struct perf_record_time_conv time_conv;
 
 	u64 samples;
 	u64 lost_records;
@@ -28,6 +33,7 @@ struct recording {
 	VEC(char *) warnings; /* each "cause; next step" */
 
 	struct file_data file;
+	VEC(struct file_data) buffers; /* of a snapshot */
 	struct perf_reader reader;
 	struct carried_code carried;
 	bool ordered_only; /* records have no times, so their positions stand in */
@@ -42,11 +48,14 @@ struct raw_image {
 	u64 address;
 };
 
-/* Both read everything but the trace and the samples. Close the recording after a failure too. */
+/* These read everything but the trace and the samples. Close the recording after a failure too. */
 int recording_open(struct recording *recording, const char *path, const char *symfs,
 		   struct error *err);
 int recording_open_raw_pt(struct recording *recording, const char *path,
 			  const struct raw_image *images, size_t image_count, struct error *err);
+/* @buffer names one of the snapshot's trace buffers, or is NULL for all. */
+int recording_open_snapshot(struct recording *recording, const char *directory, const char *buffer,
+			    struct error *err);
 void recording_close(struct recording *recording);
 
 /* Calls @visit for each sample, with a time that the history understands. */
@@ -59,5 +68,14 @@ void recording_read_side_band(struct recording *recording, const struct record *
 int recording_read_note(struct recording *recording, const struct record *record,
 			struct error *err);
 void recording_read_trace_info(struct recording *recording, const struct record *record);
+
+void recording_read_etm_info(struct recording *recording, struct cursor words);
+void recording_read_hardware_id(struct recording *recording, const struct record *record);
+void recording_finish_etm(struct recording *recording);
+
+/* Makes an image of the part of a file that @raw describes. If that fails, it has a problem. */
+struct image *recording_load_raw_image(struct recording *recording, const struct raw_image *raw);
+void recording_map_raw_image(struct recording *recording, s32 tid, const struct raw_image *raw,
+			     struct image *image);
 
 #endif

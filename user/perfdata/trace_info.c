@@ -45,9 +45,8 @@ static void read_pt_info(struct recording *recording, struct cursor words)
 	pt->timing = read_pt_timing(info, attr ? attr->config : 0);
 	pt->format.timed = attr && (attr->config & info[INTEL_PT_TSC_BIT]) &&
 			   info[INTEL_PT_CAP_USER_TIME_ZERO] && !recording->ordered_only;
-	recording->queues.timed = pt->format.timed;
+	recording->queues.only_gaps_matter = pt->format.timed;
 	recording->queues.snapshots = info[INTEL_PT_SNAPSHOT_MODE];
-	recording->queues.per_cpu = info[INTEL_PT_PER_CPU_MMAPS];
 
 	if (recording->queues.per_cpu && !pt->format.timed)
 		recording_warn(
@@ -60,7 +59,7 @@ static void read_pt_info(struct recording *recording, struct cursor words)
 void recording_read_trace_info(struct recording *recording, const struct record *record)
 {
 	static const char *const names[] = {
-		[2] = "Intel BTS", "CoreSight", "Arm SPE", "s390 CPUM-SF", "HiSilicon PTT"
+		[2] = "Intel BTS", [4] = "Arm SPE", "s390 CPUM-SF", "HiSilicon PTT"
 	};
 	struct cursor body = record->body;
 	u32 type = cursor_u32(&body);
@@ -68,6 +67,8 @@ void recording_read_trace_info(struct recording *recording, const struct record 
 	cursor_u32(&body);
 	if (type == PERF_AUXTRACE_INTEL_PT)
 		read_pt_info(recording, body);
+	else if (type == PERF_AUXTRACE_CS_ETM)
+		recording_read_etm_info(recording, body);
 	else
 		recording_warn(
 			recording,

@@ -24,6 +24,7 @@ static void add_symbol(struct symbol_table *table, Dwfl_Module *module, int inde
 {
 	GElf_Word section_index;
 	GElf_Shdr section;
+	GElf_Ehdr header;
 	GElf_Addr address;
 	GElf_Sym sym;
 	Elf *elf;
@@ -40,6 +41,9 @@ static void add_symbol(struct symbol_table *table, Dwfl_Module *module, int inde
 	if (!gelf_getshdr(elf_getscn(elf, section_index), &section) ||
 	    !(section.sh_flags & SHF_EXECINSTR))
 		return;
+	/* The lowest bit of an address marks Thumb code. */
+	if (gelf_getehdr(elf, &header) && header.e_machine == EM_ARM)
+		address &= ~1ULL;
 	symbol_table_add(table, (struct symbol){
 					.start = address,
 					.end = sym.st_size ? address + sym.st_size :

@@ -12,6 +12,9 @@
 #define STUB_SIZE	16
 #define SHORT_STUB_SIZE 8
 
+#define A64_BTI_C  0xd503245f
+#define A64_BR_X17 0xd61f0220
+
 struct plt {
 	Elf *elf;
 	GElf_Ehdr header;
@@ -47,20 +50,55 @@ static u64 x86_slot(const struct plt *plt, const u8 *stub, size_t size, u64 addr
 	return 0;
 }
 
-static void find_stubs(struct plt *plt, Elf_Scn *section, const GElf_Shdr *header)
+static void add_stub(struct plt *plt, u64 start, u64 end, u64 slot)
+{
+	vec_push(&plt->found, (struct symbol){ .start = start, .end = end });
+	map_slot(&plt->stubs, slot)->value = plt->found.count;
+}
+
+static void find_x86_stubs(struct plt *plt, struct cursor code, const GElf_Shdr *header)
 {
 	size_t size = header->sh_entsize == SHORT_STUB_SIZE ? SHORT_STUB_SIZE : STUB_SIZE;
-	Elf_Data *data = elf_getdata(section, NULL);
 
-	for (size_t at = 0; data && data->d_buf && at + size <= data->d_size; at += size) {
-		u64 address = header->sh_addr + at;
-		u64 slot = x86_slot(plt, (const u8 *)data->d_buf + at, size, address);
+	for (u64 address = header->sh_addr; code.left >= size; address += size) {
+		u64 slot = x86_slot(plt, cursor_take(&code, size), size, address);
 
-		if (!slot)
-			continue;
-		vec_push(&plt->found, (struct symbol){ .start = address, .end = address + size });
-		map_slot(&plt->stubs, slot)->value = plt->found.count;
+		if (slot)
+			add_stub(plt, address, address + size, slot);
 	}
+}
+
+/* "adrp x16, page; ldr x17, [x16, offset]; ...; br x17", perhaps after a "bti c". */
+static void find_a64_stubs(struct plt *plt, struct cursor code, u64 address)
+{
+	u64 start = 0, slot = 0;
+
+	for (u32 previous = 0; code.left >= sizeof(u32); address += sizeof(u32)) {
+		u32 insn = cursor_u32(&code);
+
+		if ((insn & 0x9f00001f) == 0x90000010) {
+			start = previous == A64_BTI_C ? address - sizeof(u32) : address;
+			slot = (address & ~0xfffULL) +
+			       (sign_extend((insn >> 3 & 0x1ffffc) | (insn >> 29 & 3), 21) << 12);
+		} else if ((insn & 0xffc003ff) == 0xf9400211) {
+			slot += (insn >> 10 & 0xfff) * sizeof(u64);
+		} else if (insn == A64_BR_X17 && start) {
+			add_stub(plt, start, address + sizeof(u32), slot);
+		}
+		previous = insn;
+	}
+}
+
+static void find_stubs(struct plt *plt, Elf_Scn *section, const GElf_Shdr *header)
+{
+	Elf_Data *data = elf_getdata(section, NULL);
+	struct cursor code =
+		data && data->d_buf ? cursor_over(data->d_buf, data->d_size) : (struct cursor){};
+
+	if (plt->header.e_machine == EM_AARCH64)
+		find_a64_stubs(plt, code, header->sh_addr);
+	else if (plt->header.e_machine == EM_X86_64 || plt->header.e_machine == EM_386)
+		find_x86_stubs(plt, code, header);
 }
 
 static bool read_relocation(Elf_Data *data, int index, GElf_Rela *relocation)
@@ -119,8 +157,7 @@ void symbol_table_read_plt(struct symbol_table *table, Elf *elf)
 	struct plt plt = { .elf = elf };
 	GElf_Shdr header;
 
-	if (!gelf_getehdr(elf, &plt.header) ||
-	    (plt.header.e_machine != EM_X86_64 && plt.header.e_machine != EM_386))
+	if (!gelf_getehdr(elf, &plt.header))
 		return;
 
 	/* .got.plt, where there is one, follows .got. */

@@ -9,11 +9,11 @@
 
 static struct flow_run make_run(u64 taken, unsigned int count, u64 target)
 {
-	return (struct flow_run){ (taken << 1 | 1) << (63 - count), target };
+	return (struct flow_run){ pack_decisions(taken, count), target };
 }
 
 /* Returns whether the batch was full, rather than ended by another kind of packet. */
-static bool decode_batch(struct packet_decoder *pt, struct cursor *bytes)
+static bool decode_batch(struct pt_decoder *pt, struct cursor *bytes)
 {
 	const u8 *at = bytes->data, *end = at + bytes->left - LOOK_AHEAD;
 	struct flow_run *run = pt->runs, *full = run + PT_BATCH_RUNS - 1;
@@ -56,12 +56,12 @@ static bool decode_batch(struct packet_decoder *pt, struct cursor *bytes)
 		*run++ = make_run(taken, count, NO_TARGET);
 	pt->last_ip = last_ip;
 	cursor_take(bytes, at - bytes->data);
-	pt_check(pt, flow_follow(pt->flow, pt->runs, run - pt->runs));
+	pt_follow(pt, pt->runs, run - pt->runs);
 	pt_pass_time(pt);
 	return run >= full;
 }
 
-void pt_decode_branches(struct packet_decoder *pt, struct cursor *bytes)
+void pt_decode_branches(struct pt_decoder *pt, struct cursor *bytes)
 {
 	while (bytes->left > LOOK_AHEAD && pt_is_flowing(pt) && decode_batch(pt, bytes))
 		;

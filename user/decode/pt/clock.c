@@ -20,8 +20,7 @@ static u64 ticks_to_tsc(const struct pt_timing *timing, u64 ticks)
 void pt_clock_tsc(struct pt_clock *clock, u64 payload)
 {
 	/* The packet lacks the top byte, so take the value that is nearest to the last one. */
-	clock->tsc +=
-		(s64)((payload - clock->tsc) << (64 - TSC_PACKET_BITS)) >> (64 - TSC_PACKET_BITS);
+	clock->tsc += sign_extend(payload - clock->tsc, TSC_PACKET_BITS);
 	clock->aligned = false;
 	set_time(clock, clock->tsc);
 }

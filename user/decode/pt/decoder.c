@@ -5,12 +5,13 @@
 /* More than any PSB+ takes, padding included. */
 #define MAX_PSB_PLUS_SIZE 512
 
-static struct packet_decoder *pt_open(const struct trace_format *format,
-				      const struct aux_queue *queue, struct flow *flow)
+static void *pt_open(const struct trace_format *format, const struct aux_queue *queue,
+		     struct flow *flow)
 {
 	const struct pt_format *settings = container_of(format, const struct pt_format, format);
-	struct packet_decoder *pt = xcalloc(1, sizeof(*pt));
+	struct pt_decoder *pt = xcalloc(1, sizeof(*pt));
 
+	flow_open_stream(flow, queue->tid, queue->cpu);
 	pt->flow = flow;
 	pt->timed = format->timed;
 	pt->filtered = settings->filtered;
@@ -20,30 +21,20 @@ static struct packet_decoder *pt_open(const struct trace_format *format,
 	return pt;
 }
 
-static void skip(struct packet_decoder *pt, struct cursor *bytes, size_t size)
-{
-	const u8 *skipped = cursor_take(bytes, size);
-
-	/* Padding is no loss. */
-	while (size && !skipped[size - 1])
-		size--;
-	while (size && !*skipped)
-		skipped++, size--;
-	pt->flow->stats.skipped_bytes += size;
-}
-
 /* Returns false if no PSB is left but for one that the next piece may complete. */
-static bool skip_to_psb(struct packet_decoder *pt, struct cursor *bytes)
+static bool skip_to_psb(struct pt_decoder *pt, struct cursor *bytes)
 {
 	const u8 *psb = pt_find_psb(*bytes);
 
-	skip(pt, bytes,
-	     psb ? (size_t)(psb - bytes->data) : bytes->left - min(bytes->left, PT_PSB_SIZE - 1));
+	flow_skip(pt->flow,
+		  cursor_split(bytes, psb ? (size_t)(psb - bytes->data) :
+					    bytes->left - min(bytes->left, PT_PSB_SIZE - 1)),
+		  0);
 	return psb;
 }
 
 /* Returns false if the packet is incomplete. */
-static bool decode_one(struct packet_decoder *pt, struct cursor *bytes)
+static bool decode_one(struct pt_decoder *pt, struct cursor *bytes)
 {
 	struct pt_packet packet;
 
@@ -55,8 +46,9 @@ static bool decode_one(struct packet_decoder *pt, struct cursor *bytes)
 }
 
 /* Leaves in @bytes what needs more to be understood, which is shorter than a packet. */
-static void decode(struct packet_decoder *pt, struct cursor *bytes)
+static void decode(void *decoder, struct cursor *bytes)
 {
+	struct pt_decoder *pt = decoder;
 	do {
 		pt_decode_branches(pt, bytes);
 		if (pt->state == PT_STATE_NO_SYNC && !skip_to_psb(pt, bytes))
@@ -64,47 +56,28 @@ static void decode(struct packet_decoder *pt, struct cursor *bytes)
 	} while (decode_one(pt, bytes));
 }
 
-static void keep(struct packet_decoder *pt, struct cursor rest)
+static void pt_feed(void *decoder, struct cursor bytes)
 {
-	memmove(pt->carry, rest.data, rest.left);
-	pt->carried = rest.left;
+	struct pt_decoder *pt = decoder;
+
+	carry_feed(&pt->carry, bytes, decode, pt);
 }
 
-static void pt_feed(struct packet_decoder *pt, struct cursor bytes)
+static void pt_begin_piece(void *decoder, const struct aux_piece *piece)
 {
-	if (pt->carried) {
-		size_t added = min(bytes.left, sizeof(pt->carry) - pt->carried);
-		struct cursor joined = cursor_over(pt->carry, pt->carried + added);
+	struct pt_decoder *pt = decoder;
 
-		memcpy(pt->carry + pt->carried, bytes.data, added);
-		decode(pt, &joined);
-		if (added == bytes.left) {
-			keep(pt, joined);
-			return;
-		}
-		cursor_take(&bytes, added - joined.left);
+	if (piece->after_gap) {
+		flow_skip(pt->flow, carry_drop(&pt->carry), 0);
+		pt_lose_sync(pt);
 	}
-	decode(pt, &bytes);
-	keep(pt, bytes);
-}
-
-static void drop_carry(struct packet_decoder *pt)
-{
-	struct cursor rest = cursor_over(pt->carry, pt->carried);
-
-	skip(pt, &rest, rest.left);
-	pt->carried = 0;
-}
-
-static void pt_gap(struct packet_decoder *pt)
-{
-	drop_carry(pt);
-	pt_lose_sync(pt);
+	if (!pt->timed)
+		flow_set_bounds(pt->flow, piece->earliest, piece->latest);
 }
 
 /* Reads the PSB+ at @next only for how far the flow has got. All else in it is for the next
  * decoder. */
-static void catch_up(struct packet_decoder *pt, struct cursor next)
+static void catch_up(struct pt_decoder *pt, struct cursor next)
 {
 	struct pt_packet packet;
 
@@ -118,9 +91,11 @@ static void catch_up(struct packet_decoder *pt, struct cursor next)
 	}
 }
 
-static void pt_close(struct packet_decoder *pt, struct cursor next)
+static void pt_close(void *decoder, struct cursor next)
 {
-	drop_carry(pt);
+	struct pt_decoder *pt = decoder;
+
+	flow_skip(pt->flow, carry_drop(&pt->carry), 0);
 	catch_up(pt, next);
 	free(pt);
 }
@@ -131,8 +106,8 @@ void pt_format_init(struct pt_format *pt)
 					  .name = "Intel PT",
 					  .find_sync = pt_find_psb,
 					  .open = pt_open,
+					  .begin_piece = pt_begin_piece,
 					  .feed = pt_feed,
-					  .gap = pt_gap,
 					  .close = pt_close,
 				  } };
 }

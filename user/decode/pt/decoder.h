@@ -3,6 +3,7 @@
 #ifndef AUXTAP_DECODE_PT_DECODER_H
 #define AUXTAP_DECODE_PT_DECODER_H
 
+#include "decode/carry.h"
 #include "decode/pt/clock.h"
 #include "decode/pt/packet.h"
 
@@ -15,7 +16,7 @@ enum pt_state {
 
 #define PT_BATCH_RUNS 256
 
-struct packet_decoder {
+struct pt_decoder {
 	struct flow *flow;
 	struct pt_clock clock;
 	bool timed;
@@ -31,36 +32,39 @@ struct packet_decoder {
 	bool unproven;	  /* tracing is said to be on, but no branch has shown it yet */
 	u8 item_size;
 
-	/* The start of a packet that continues in the next piece. */
-	u8 carry[2 * PT_MAX_PACKET_SIZE + 2];
-	size_t carried;
-
+	struct carry carry;
 	struct flow_run runs[PT_BATCH_RUNS];
 };
 
 /* Whether the next packets can be plain branches, which pt_decode_branches() takes much faster. */
-static inline bool pt_is_flowing(const struct packet_decoder *pt)
+static inline bool pt_is_flowing(const struct pt_decoder *pt)
 {
 	return pt->state == PT_STATE_ON &&
 	       !(pt->in_psb | pt->fup_claimed | pt->interrupted | pt->unproven | pt->item_size);
 }
 
 /* Decodes short TNTs, TIPs and the packets that come between them, for as long as they last. */
-void pt_decode_branches(struct packet_decoder *pt, struct cursor *bytes);
+void pt_decode_branches(struct pt_decoder *pt, struct cursor *bytes);
 
 /* Acts on any one packet. */
-void pt_decode_packet(struct packet_decoder *pt, const struct pt_packet *packet);
+void pt_decode_packet(struct pt_decoder *pt, const struct pt_packet *packet);
 
 /* Gives up on the flow until the next PSB. */
-void pt_lose_sync(struct packet_decoder *pt);
+void pt_lose_sync(struct pt_decoder *pt);
 
-static inline void pt_check(struct packet_decoder *pt, enum flow_error error)
+static inline void pt_check(struct pt_decoder *pt, enum flow_error error)
 {
 	if (error)
 		pt_lose_sync(pt);
 }
 
-static inline void pt_pass_time(struct packet_decoder *pt)
+static inline void pt_follow(struct pt_decoder *pt, const struct flow_run *runs, size_t count)
+{
+	if (flow_follow(pt->flow, runs, count) < count)
+		pt_lose_sync(pt);
+}
+
+static inline void pt_pass_time(struct pt_decoder *pt)
 {
 	if (pt->timed)
 		flow_set_time(pt->flow, pt->clock.time);

@@ -5,7 +5,7 @@
  */
 #include "decode/pt/decoder.h"
 
-void pt_lose_sync(struct packet_decoder *pt)
+void pt_lose_sync(struct pt_decoder *pt)
 {
 	pt->state = PT_STATE_NO_SYNC;
 	pt->in_psb = false;
@@ -13,12 +13,12 @@ void pt_lose_sync(struct packet_decoder *pt)
 	flow_lose(pt->flow);
 }
 
-static void fail(struct packet_decoder *pt, enum flow_error error)
+static void fail(struct pt_decoder *pt, enum flow_error error)
 {
 	pt_check(pt, flow_fail(pt->flow, error));
 }
 
-static u64 read_ip(struct packet_decoder *pt, const struct pt_packet *packet)
+static u64 read_ip(struct pt_decoder *pt, const struct pt_packet *packet)
 {
 	if (!packet->ip_form)
 		return NO_TARGET;
@@ -26,14 +26,14 @@ static u64 read_ip(struct packet_decoder *pt, const struct pt_packet *packet)
 	return pt->last_ip;
 }
 
-static void settle(struct packet_decoder *pt, enum pt_state state)
+static void settle(struct pt_decoder *pt, enum pt_state state)
 {
 	pt->state = state;
 	pt->fup_claimed = pt->interrupted = pt->aborted = pt->unproven = false;
 }
 
 /* A PSB+ or the FUP after an OVF can claim that tracing is on when it is not (BDM70, APL12). */
-static void start_unproven(struct packet_decoder *pt, u64 ip)
+static void start_unproven(struct pt_decoder *pt, u64 ip)
 {
 	settle(pt, PT_STATE_ON);
 	pt->unproven = true;
@@ -41,23 +41,23 @@ static void start_unproven(struct packet_decoder *pt, u64 ip)
 }
 
 /* Tracing cannot stop unannounced. */
-static void expect_off(struct packet_decoder *pt)
+static void expect_off(struct pt_decoder *pt)
 {
 	if (pt->state == PT_STATE_ON && !pt->unproven)
 		flow_fail(pt->flow, FLOW_MISMATCH);
 }
 
-static void follow(struct packet_decoder *pt, struct flow_run run)
+static void follow(struct pt_decoder *pt, struct flow_run run)
 {
 	if (pt->state != PT_STATE_ON) {
 		fail(pt, FLOW_MISMATCH);
 		return;
 	}
 	settle(pt, PT_STATE_ON);
-	pt_check(pt, flow_follow(pt->flow, &run, 1));
+	pt_follow(pt, &run, 1);
 }
 
-static void on_tnt(struct packet_decoder *pt, u64 payload)
+static void on_tnt(struct pt_decoder *pt, u64 payload)
 {
 	/* Shift the stop bit out at the top, and put one in at the bottom. */
 	u64 decisions = (payload << 1 | 1) << __builtin_clzll(payload);
@@ -66,7 +66,7 @@ static void on_tnt(struct packet_decoder *pt, u64 payload)
 		follow(pt, (struct flow_run){ decisions, NO_TARGET });
 }
 
-static void on_tip(struct packet_decoder *pt, u64 ip)
+static void on_tip(struct pt_decoder *pt, u64 ip)
 {
 	if (ip == NO_TARGET) {
 		fail(pt, FLOW_BAD_PACKET);
@@ -79,7 +79,7 @@ static void on_tip(struct packet_decoder *pt, u64 ip)
 	}
 }
 
-static void on_enable(struct packet_decoder *pt, u64 ip)
+static void on_enable(struct pt_decoder *pt, u64 ip)
 {
 	if (ip == NO_TARGET) {
 		fail(pt, FLOW_BAD_PACKET);
@@ -90,19 +90,19 @@ static void on_enable(struct packet_decoder *pt, u64 ip)
 	pt_check(pt, flow_enter(pt->flow, ip));
 }
 
-static void on_disable(struct packet_decoder *pt, u64 ip)
+static void on_disable(struct pt_decoder *pt, u64 ip)
 {
 	bool was_on = pt->state == PT_STATE_ON, interrupted = pt->interrupted;
 
 	/* It can follow an OVF during which tracing had stopped already (APL11). */
 	settle(pt, PT_STATE_OFF);
 	if (interrupted)
-		flow_interrupt(pt->flow);
+		flow_interrupt(pt->flow, false);
 	else if (was_on)
 		pt_check(pt, flow_leave(pt->flow, ip, pt->filtered));
 }
 
-static void on_fup(struct packet_decoder *pt, u64 ip)
+static void on_fup(struct pt_decoder *pt, u64 ip)
 {
 	bool claimed = pt->fup_claimed, aborted = pt->aborted;
 
@@ -129,7 +129,7 @@ static enum isa isa_of_mode(u64 payload)
 	return payload & PT_MODE_EXEC_CS_D ? ISA_X86_32 : ISA_X86_16;
 }
 
-static void on_psb(struct packet_decoder *pt)
+static void on_psb(struct pt_decoder *pt)
 {
 	if (pt->state == PT_STATE_NO_SYNC)
 		settle(pt, PT_STATE_OFF);
@@ -139,7 +139,7 @@ static void on_psb(struct packet_decoder *pt)
 }
 
 /* A PSB+ says where the flow is, so even after a mismatch decoding goes on from here. */
-static void on_psbend(struct packet_decoder *pt)
+static void on_psbend(struct pt_decoder *pt)
 {
 	bool runs_on = pt->state == PT_STATE_ON && !pt->interrupted;
 
@@ -158,14 +158,14 @@ static void on_psbend(struct packet_decoder *pt)
 	pt_pass_time(pt);
 }
 
-static void on_overflow(struct packet_decoder *pt)
+static void on_overflow(struct pt_decoder *pt)
 {
 	pt->flow->stats.overflows++;
 	pt_lose_sync(pt);
 	settle(pt, PT_STATE_OVERFLOW);
 }
 
-static void on_timing(struct packet_decoder *pt, const struct pt_packet *packet)
+static void on_timing(struct pt_decoder *pt, const struct pt_packet *packet)
 {
 	if (packet->type == PT_TSC)
 		pt_clock_tsc(&pt->clock, packet->payload);
@@ -182,7 +182,7 @@ static bool is_branch(enum pt_packet_type type)
 	return type == PT_TNT || type == PT_TIP || type == PT_TIP_PGE || type == PT_TIP_PGD;
 }
 
-void pt_decode_packet(struct packet_decoder *pt, const struct pt_packet *packet)
+void pt_decode_packet(struct pt_decoder *pt, const struct pt_packet *packet)
 {
 	if (packet->type == PT_BAD || (pt->in_psb && is_branch(packet->type))) {
 		fail(pt, FLOW_BAD_PACKET);

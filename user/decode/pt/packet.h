@@ -83,7 +83,7 @@ static inline u64 pt_expand_ip(unsigned int form, u64 payload, u64 last_ip)
 	static const u64 replaced[8] = { 0, 0xffff, 0xffffffff, 0, 0xffffffffffff, 0, UINT64_MAX };
 
 	if (form == 3)
-		return (s64)(payload << 16) >> 16;
+		return sign_extend(payload, 48);
 	return (last_ip & ~replaced[form]) | (payload & replaced[form]);
 }
 

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Sets CoreSight's sources up from a recording's AUXTRACE_INFO and hardware ID records. */
+#include "perfdata/recording.h"
+
+#define LAST_HEADER_VERSION 2
+
+#define MAGIC_ETM3 0x3030303030303030ULL
+#define MAGIC_ETM4 0x4040404040404040ULL
+#define MAGIC_ETE  0x5050505050505050ULL
+
+/* Version 0 has no counts. */
+#define ETM3_WORDS_V0 4
+#define ETM4_WORDS_V0 7
+
+enum {
+	CONFIGR,
+	TRACEIDR,
+	IDR0,
+	IDR1,
+	IDR2,
+	IDR8,
+	AUTHSTATUS,
+	TS_SOURCE_OR_DEVARCH,
+	ETE_TS_SOURCE,
+	WORDS
+};
+
+#define TS_SOURCE_VIRTUAL 1
+
+/* ETMv3's block has its trace ID in the same place as the others. */
+static struct etm_source read_source(struct cursor *words, u64 version)
+{
+	u64 magic = cursor_u64(words), values[WORDS];
+	struct etm_source source = { .cpu = (s32)cursor_u64(words),
+				     .tid = -1,
+				     .is_foreign = magic == MAGIC_ETM3 };
+	u64 count = version ? cursor_u64(words) : source.is_foreign ? ETM3_WORDS_V0 : ETM4_WORDS_V0;
+	struct cursor block = cursor_split(words, min(count, UINT32_MAX) * sizeof(u64));
+
+	for (size_t i = 0; i < WORDS; i++)
+		values[i] = cursor_u64(&block);
+	source.registers =
+		(struct etm_registers){ values[CONFIGR], values[IDR0], values[IDR1],
+					values[IDR2],	 values[IDR8], magic == MAGIC_ETE };
+	source.trace_id = values[TRACEIDR] % ETM_TRACE_IDS;
+	source.has_kernel_time =
+		values[magic == MAGIC_ETE ? ETE_TS_SOURCE : TS_SOURCE_OR_DEVARCH] ==
+		TS_SOURCE_VIRTUAL;
+	words->overrun |= magic != MAGIC_ETM3 && magic != MAGIC_ETM4 && magic != MAGIC_ETE;
+	return source;
+}
+
+void recording_read_etm_info(struct recording *recording, struct cursor words)
+{
+	struct etm_format *etm = &recording->etm;
+	u64 version = cursor_u64(&words);
+	u32 cpus = cursor_u64(&words); /* under the PMU's type */
+	bool has_foreign = false;
+
+	recording->queues.snapshots = cursor_u64(&words);
+	etm_format_init(etm);
+	while (version <= LAST_HEADER_VERSION && cpus-- && !words.overrun) {
+		vec_push(&etm->sources, read_source(&words, version));
+		has_foreign |= vec_last(&etm->sources)->is_foreign;
+	}
+	if (version > LAST_HEADER_VERSION || words.overrun) {
+		recording_warn(recording,
+			       "the CoreSight header (version %" PRIu64
+			       ") is damaged or too new; upgrade auxtap, or record again",
+			       version);
+		return;
+	}
+	if (has_foreign)
+		recording_warn(recording,
+			       "trace from ETMv3 or PTM sources is skipped; read that with perf");
+	recording->format = &etm->format;
+}
+
+/* From version 0.1 on, IDs are per sink. Until then they were unique, as if there were one sink. */
+void recording_read_hardware_id(struct recording *recording, const struct record *record)
+{
+	struct etm_format *etm = &recording->etm;
+	struct cursor body = record->body;
+	u64 value = cursor_u64(&body);
+	u32 sink = value >> 56 ? (u32)(value >> 8) : 0;
+
+	if (recording->format != &etm->format)
+		return;
+	if (value >> 60 || record->cpu < 0) {
+		recording_warn(
+			recording,
+			"a trace ID record has no CPU or is too new; upgrade auxtap, or record with --sample-cpu");
+		recording->format = NULL;
+		return;
+	}
+	vec_for_each(source, &etm->sources) {
+		if (!recording->has_hardware_ids)
+			source->trace_id = ETM_NO_TRACE_ID;
+		if (source->cpu == record->cpu) {
+			source->trace_id = value % ETM_TRACE_IDS;
+			source->sink = sink;
+		}
+	}
+	recording->has_hardware_ids = true;
+	map_slot(&etm->sinks, etm_owner_key((struct aux_owner){ -1, record->cpu }))->value =
+		sink + 1ULL;
+	map_slot(&etm->sinks, etm_owner_key((struct aux_owner){ record->tid, -1 }))->value =
+		sink + 1ULL;
+}
+
+void recording_finish_etm(struct recording *recording)
+{
+	const struct perf_record_time_conv *conv = &recording->time_conv;
+	struct etm_format *etm = &recording->etm;
+
+	etm->time_zero = conv->time_zero;
+	etm->time_mult = conv->time_mult;
+	etm->time_shift = conv->time_shift % 64;
+	etm->format.timed = conv->time_mult && !recording->ordered_only;
+	vec_for_each(source, &etm->sources)
+		etm->format.timed &= source->has_kernel_time &&
+				     (source->registers.configr & ETM_CONFIGR_TIMESTAMPS);
+}
