@@ -12,13 +12,13 @@ include tests/programs/rules.mk
 include tests/selftests/rules.mk
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
-PEERS := $(BUILD)/tests/peers/libipt_count
+PEERS := $(addprefix $(BUILD)/tests/peers/,libipt opencsd)
 
 $(UNIT_TESTS): %: %.o $(call objects,$(wildcard tests/unit/support/*.c)) $(CORE)
 	$(LINK) -o $@ $^ $(LIBS) -lcmocka -lipt
 
-$(PEERS): %: %.o $(CORE)
-	$(LINK) -o $@ $^ $(LIBS) -lipt
+$(PEERS): %: %.o $(BUILD)/tests/peers/peer.o $(CORE)
+	$(LINK) -o $@ $^ $(LIBS) -lipt -lopencsd_c_api -lopencsd
 
 test-programs: $(UNIT_TESTS) $(PEERS) selftests
 
@@ -51,7 +51,7 @@ demo:
 	$(VM) -- tests/demo $(BUILD_DIR)/tests/programs/threads
 
 test: fixtures
-	@tests/tally $(UNIT_TESTS) tests/cli/report.sh tests/cli/bad_input.sh \
+	@tests/tally $(UNIT_TESTS) tests/cli/report.sh tests/cli/bad_input.sh tests/cli/coresight.sh \
 		'$(VM) -- tests/selftests/run quick' tests/vm/selftest
 
 SLOW_VM := $(VM) --timeout 2400

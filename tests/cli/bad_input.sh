@@ -30,7 +30,7 @@ wrong_usage() {
 no_recording() {
 	expect_status 1 "no perf.data here; make one" "$auxtap" report
 	expect_status 1 "cannot read absent: No such file" "$auxtap" report -i absent
-	expect_status 1 "Is a directory" "$auxtap" report -i .
+	expect_status 1 "snapshot.ini" "$auxtap" report -i .
 	: >perf.data
 	expect_status 1 "is empty" "$auxtap" report
 	seq 1000 >perf.data

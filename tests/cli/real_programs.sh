@@ -12,7 +12,7 @@ three_counts_agree() {
 	expect "instructions" "$(total instructions)" -ge 400000000
 	expect "instructions, by the model" "$(total instructions)" = "$(cat "$trace.count")"
 	expect "instructions and errors, by libipt" "$(total instructions) 0" = \
-		"$("$BUILD/tests/peers/libipt_count" "$trace.data" | jq -r '"\(.instructions) \(.errors)"')"
+		"$("$BUILD/tests/peers/libipt" "$trace.data" | jq -r '"\(.instructions) \(.errors)"')"
 	mv report.json one.json
 	report -j4 -i "$trace.data"
 	cmp one.json report.json

@@ -42,7 +42,7 @@ perfs_piped_recording() {
 instructions_equal_libipts() {
 	use "$1"
 	report
-	expect "instructions" "$(total instructions)" = "$("$BUILD/tests/peers/libipt_count" perf.data | jq .instructions)"
+	expect "instructions" "$(total instructions)" = "$("$BUILD/tests/peers/libipt" perf.data | jq .instructions)"
 }
 
 any_keys_and_threads_give_the_same_totals() {

@@ -35,7 +35,7 @@ static COUNTED void on_signal(int)
 	OPAQUE("signal");
 }
 
-static COUNTED void recurse(int depth)
+static COUNTED void recurse(int depth) /* NOLINT(misc-no-recursion) */
 {
 	if (depth)
 		recurse(depth - 1);

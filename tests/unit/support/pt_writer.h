@@ -49,7 +49,7 @@ static inline struct cursor written(const struct pt_writer *writer)
 }
 
 /* Adds to counts[n] how often libipt sees the instruction at @base + n. Returns its errors. */
-u64 libipt_count(struct cursor trace, struct cursor code, u64 base, u64 *counts);
+u64 libipt_count(struct cursor trace, struct cursor bytes, u64 base, u64 *counts);
 
 /* What libipt makes of one packet. */
 struct libipt_packet {

@@ -169,7 +169,7 @@ interrupts_after() {
 	expect_exact
 
 	# The interrupt handler ends a piece, and so does a context switch.
-	wanted=$(($(trace_size 1.data) / watermark * 3 / 4))
+	wanted=$(($(trace_size 1.data) * 3 / (4 * watermark)))
 	punctual=$(pieces 1.data | awk -v watermark=$watermark -v delay="$1" '
 		{ end += $1; late = end % watermark - delay; count += late >= 0 && late < 256 }
 		END { print count }')
