@@ -49,6 +49,12 @@ void auxtap_thread_request(struct auxtap_thread *thread, unsigned int todo)
 	auxtap_session_wake(thread->session);
 }
 
+/* For a thread that never got events, and is no longer followed. */
+static bool may_have_been_missed(const struct auxtap_thread *thread)
+{
+	return thread->unheld && READ_ONCE(thread->session->state) != AUXTAP_STATE_PAUSED;
+}
+
 static void delist(struct auxtap_thread *thread)
 {
 	lockdep_assert_held(&thread->session->lock);
@@ -74,10 +80,10 @@ void auxtap_thread_discard(struct auxtap_thread *thread)
 		auxtap_thread_request(thread, AUXTAP_TODO_RETIRE);
 	raw_spin_unlock_irq(&session->lock);
 
-	if (unseen) {
+	if (unseen && may_have_been_missed(thread))
 		auxtap_stat_add(session, AUXTAP_STAT_THREADS_UNTRACED, 1);
+	if (unseen)
 		auxtap_thread_put(thread);
-	}
 }
 
 /* The server has unmapped one of the thread's streams. */
@@ -283,8 +289,7 @@ static void tell_what_was_missed(struct service *service)
 
 	if (thread->privileged)
 		tell_failure(service, AUXTAP_FAILURE_PRIVILEGED, 0);
-	else if (thread->unheld && !thread->equipment.counted &&
-		 thread->session->state != AUXTAP_STATE_PAUSED)
+	else if (!thread->equipment.counted && may_have_been_missed(thread))
 		tell_failure(service, AUXTAP_FAILURE_TOO_LATE, 0);
 }
 

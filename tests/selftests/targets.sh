@@ -63,6 +63,21 @@ whole_system() {
 	expect_puppets_calls 3210
 }
 
+whole_system_resumes_after_a_gap() {
+	need_trace_unit
+	start_puppet
+	start_recording -a -m ,256K
+	kill -STOP "$recorder"
+	tell cpu 1 call 3000000
+	kill -CONT "$recorder"
+	wait_until is_asleep "$recorder"
+	tell other 100000
+	stop_recording
+	report
+	expect "gaps" "$(total gaps)" -gt 0
+	expect "calls after the gap" "$(sum calls other)" -gt 0
+}
+
 some_cpus() {
 	need_trace_unit
 	need_two_cpus
@@ -123,6 +138,7 @@ run_tests \
 	"one_thread 210 --inherit" \
 	command_bounds_the_time \
 	whole_system \
+	whole_system_resumes_after_a_gap \
 	some_cpus \
 	"cgroup_as_threads_come_and_go --per-thread 0" \
 	"cgroup_as_threads_come_and_go --per-cpu $((3 * $(getconf _NPROCESSORS_CONF)))" \
