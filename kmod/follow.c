@@ -348,6 +348,7 @@ static void on_fork(struct auxtap_session *session, struct task_struct *child)
 	thread->unheld = false;
 	if (parent) {
 		thread->trigger = parent->trigger;
+		thread->trigger_exec_id = parent->trigger_exec_id;
 		thread->unannounced =
 			!parent->traced_since || child->start_time <= parent->traced_since;
 		/* Its hold restocks the spares before it can fork again. */
@@ -387,7 +388,9 @@ static void on_exec(struct auxtap_session *session, struct task_struct *task)
 		todo |= AUXTAP_TODO_RENEW;
 	thread->tid = thread->pid;
 	thread->exec_id = task->self_exec_id;
-	thread->trigger = 0;
+	/* The server may have seen the new program's mappings already, and set it for those. */
+	if (thread->trigger_exec_id != task->self_exec_id)
+		thread->trigger = 0;
 	auxtap_hold_park(thread, todo | AUXTAP_TODO_ARM);
 }
 

@@ -392,6 +392,7 @@ int auxtap_threads_set_trigger(struct auxtap_session *session, u32 pid, u64 addr
 		if (thread->pid != pid || !auxtap_thread_is_followed(thread))
 			continue;
 		thread->trigger = address;
+		thread->trigger_exec_id = READ_ONCE(thread->task->self_exec_id);
 		/* Whoever is held already, such as the thread that mapped the code, stays so. */
 		if (thread->sleeping || thread->hold_queued)
 			auxtap_hold_set_parked(thread, true);

@@ -55,11 +55,12 @@ struct auxtap_thread {
 	u64 round; /* in which it was last served, or 0 */
 	u32 pid;
 	u32 tid;
-	u64 exec_id;	  /* of the last program that we are known to have access to */
-	u64 traced_since; /* ktime from which its forks are recorded, or 0 */
-	u64 trigger;	  /* an address, or 0 */
-	bool unannounced; /* see AUXTAP_MSG_F_UNANNOUNCED */
-	bool privileged;  /* see AUXTAP_FAILURE_PRIVILEGED */
+	u64 exec_id;	     /* of the last program that we are known to have access to */
+	u64 traced_since;    /* ktime from which its forks are recorded, or 0 */
+	u64 trigger;	     /* an address, or 0 */
+	u64 trigger_exec_id; /* of the program that the address is in */
+	bool unannounced;    /* see AUXTAP_MSG_F_UNANNOUNCED */
+	bool privileged;     /* see AUXTAP_FAILURE_PRIVILEGED */
 	bool exited;
 
 	struct callback_head hold;
