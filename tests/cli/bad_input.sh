@@ -111,6 +111,7 @@ a_file_cut_anywhere() {
 		expect "status at $cut bytes" $status -le 1
 		expect_text log 'cut short|not a perf.data'
 		[ $status = 0 ] || continue
+		[ "$cut" -gt $((size / 2)) ] || expect "unread bytes" "$(jq .totals.unread_bytes report.json)" -gt 0
 		expect "instructions at $cut bytes" "$(jq .totals.instructions report.json)" -ge "$last"
 		last=$(jq .totals.instructions report.json)
 	done

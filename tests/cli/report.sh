@@ -37,6 +37,7 @@ perfs_default_per_cpu_recording() {
 perfs_piped_recording() {
 	use perf-piped
 	expect_exactly 1000
+	expect_text report.log "may have changed: the recording has no build ID"
 }
 
 instructions_equal_libipts() {

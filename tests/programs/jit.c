@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * jit dump|map: generates functions, calls each 1,000 times, and describes them as a runtime would.
+ * jit dump|map|forked-map: generates functions, calls each 1,000 times, and describes them as a
+ * runtime would.
  *
  * With a jitdump, jit_second replaces jit_first at its address, and then moves. A perf map is
  * written only at exit, and has jit_first and jit_caller, which calls into the middle of it.
@@ -116,12 +117,16 @@ static void run_with_dump(void)
 	run(SECOND_SLOT);
 }
 
-static void run_with_map(void)
+static void run_with_map(bool in_child)
 {
-	FILE *map = create("/tmp/perf", "map");
+	FILE *map;
 
 	place(&first, 0);
 	place(&caller, SECOND_SLOT);
+	mprotect(arena, ARENA_SIZE, PROT_READ | PROT_EXEC);
+	if (in_child && start_process())
+		exit(wait_for_children());
+	map = create("/tmp/perf", "map");
 	run(SECOND_SLOT);
 	/* No real runtime is gone before the recorder has heard of it. */
 	sleep(1);
@@ -134,10 +139,10 @@ int main(int argc, char **argv)
 {
 	arena = mmap(NULL, ARENA_SIZE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (argc != 2 || arena == MAP_FAILED)
-		errx(EXIT_FAILURE, "usage: jit dump|map");
+		errx(EXIT_FAILURE, "usage: jit dump|map|forked-map");
 	if (!strcmp(argv[1], "dump"))
 		run_with_dump();
 	else
-		run_with_map();
+		run_with_map(!strcmp(argv[1], "forked-map"));
 	return EXIT_SUCCESS;
 }

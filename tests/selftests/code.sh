@@ -68,11 +68,11 @@ jitdump() {
 	expect "instructions" "$(sum instructions jit_first) $(sum instructions jit_second)" = "3000 8000"
 }
 
-# "$@" may put it in a pid namespace, which changes the map's name.
+# perf_map MODE [WRAPPER...]: a pid namespace changes the map's name.
 perf_map() {
 	need_trace_unit
 	at_end "rm -f /tmp/perf-*.map"
-	record -- "$@" "$programs/jit" map
+	record -- "${@:2}" "$programs/jit" "$1"
 	expect_exactly 0
 	expect_calls jit_first 1000
 	expect_calls jit_caller 1000
@@ -132,8 +132,8 @@ run_tests \
 	"a_binary_that_is_replaced_later_is_refused "{threads,threads-without-id} \
 	"dlopen_reuses_an_address "{--per-thread,--per-cpu} \
 	"jitdump "{--per-thread,--per-cpu} \
-	perf_map \
-	"perf_map unshare -pf" \
+	"perf_map "{map,forked-map} \
+	"perf_map map unshare -pf" \
 	a_32_bit_vdso \
 	"kernel_code "{--per-thread,--per-cpu} \
 	kernel_code_that_is_patched \

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/map.h"
 
+/* Each size has its own order, or copying one map into a smaller one would pile the keys up. */
 static size_t home_of(const struct map *map, u64 key)
 {
-	return (key * GOLDEN_RATIO_64) >> (64 - __builtin_ctzll(map->capacity));
+	u64 hash = (key + map->capacity) * GOLDEN_RATIO_64;
+
+	return ((hash ^ hash >> 32) * GOLDEN_RATIO_64) >> (64 - __builtin_ctzll(map->capacity));
 }
 
 static struct map_slot *probe(const struct map *map, u64 key)

@@ -26,6 +26,8 @@ void code_see(struct code *code, const struct perf_event_header *record)
 	if (record->type == PERF_RECORD_MMAP2) {
 		code_files_see(&code->files, (const struct record_mmap2 *)record);
 		code_jit_see(&code->jit, (const struct record_mmap2 *)record);
+	} else if (record->type == PERF_RECORD_FORK) {
+		code_jit_see_fork(&code->jit, (const struct record_fork *)record);
 	} else if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC) {
 		code_jit_forget(&code->jit, ((const struct record_comm *)record)->pid);
 	}

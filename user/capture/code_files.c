@@ -113,6 +113,14 @@ static void examine(struct code_files *files, const struct record_mmap2 *mapping
 	release(&file);
 }
 
+/* Anything else is a JIT compiler's arena or dump, which can be terabytes of holes. */
+static bool is_elf(int fd)
+{
+	char magic[SELFMAG];
+
+	return pread(fd, magic, SELFMAG, 0) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG);
+}
+
 void code_files_see(struct code_files *files, const struct record_mmap2 *mapping)
 {
 	struct build_id id = mapped_file_build_id(mapping);
@@ -129,7 +137,7 @@ void code_files_see(struct code_files *files, const struct record_mmap2 *mapping
 		return;
 
 	fd = mapped_file_open(mapping, mapping->filename);
-	if (fd < 0 || fstat(fd, &status))
+	if (fd < 0 || !is_elf(fd) || fstat(fd, &status))
 		return;
 	/* An inode can be rewritten between one exec and the next. */
 	if (!id.size)

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <poll.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -41,28 +42,39 @@ static void keep_memory(struct code_jit *jit, const struct jit_process *process,
 		module_keep_memory(jit->module, jit->session, process->pid, keep, &unused);
 }
 
-static struct jit_process *watch(struct code_jit *jit, const struct record_mmap2 *mapping)
+/* Each runtime takes up to four descriptors, and a host can have hundreds. */
+static void raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(RLIMIT_NOFILE, &limit))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
+static struct jit_process *watch(struct code_jit *jit, const struct perf_event_header *record,
+				 u32 pid, u32 tid)
 {
 	const struct record_trailer *trailer =
-		(const void *)((const u8 *)mapping + mapping->header.size - sizeof(*trailer));
-	struct map_slot *slot = map_slot(&jit->processes, mapping->pid);
+		(const void *)((const u8 *)record + record->size - sizeof(*trailer));
+	struct map_slot *slot = map_slot(&jit->processes, pid);
 	struct jit_process *process = slot->pointer;
 	__autoclose int directory = -1;
 	struct stat status;
 
 	if (process)
 		return process;
-	directory = open_in_proc(mapping->pid, ".", O_PATH);
+	raise_descriptor_limit();
+	directory = open_in_proc(pid, ".", O_PATH);
 	slot->pointer = process = xmalloc(sizeof(*process));
 	*process = (struct jit_process){
-		.pid = mapping->pid,
-		.exit_fd = syscall(SYS_pidfd_open, mapping->pid, 0),
+		.pid = pid,
+		.exit_fd = syscall(SYS_pidfd_open, pid, 0),
 		.since = trailer->time,
 		.dump.fd = -1,
 		.map.fd = -1,
-		.map_name = map_name_of(mapping->pid),
-		.tmp_fd = open_in_proc(mapping->tid, "root/tmp", O_PATH),
-		.memory_fd = jit->needs_bytes ? open_in_proc(mapping->tid, "mem", O_RDONLY) : -1,
+		.map_name = map_name_of(pid),
+		.tmp_fd = open_in_proc(tid, "root/tmp", O_PATH),
+		.memory_fd = jit->needs_bytes ? open_in_proc(tid, "mem", O_RDONLY) : -1,
 		.owner = fstat(directory, &status) ? getuid() : status.st_uid,
 	};
 	keep_memory(jit, process, true);
@@ -76,13 +88,20 @@ void code_jit_see(struct code_jit *jit, const struct record_mmap2 *mapping)
 
 	/* A runtime maps its dump as executable just so that it shows up here. */
 	if (!fnmatch("jit-[0-9]*.dump", lbasename(name), 0)) {
-		process = watch(jit, mapping);
+		process = watch(jit, &mapping->header, mapping->pid, mapping->tid);
 		if (process->dump.fd < 0)
 			process->dump.fd = mapped_file_open(mapping, name);
 	} else if (!strcmp(name, "//anon") || !fnmatch("\\[anon*", name, 0) ||
 		   !fnmatch("/memfd:*", name, 0) || !fnmatch("/dev/zero*", name, 0)) {
-		watch(jit, mapping);
+		watch(jit, &mapping->header, mapping->pid, mapping->tid);
 	}
+}
+
+/* A child goes on compiling into the memory that it has inherited, and has a map of its own. */
+void code_jit_see_fork(struct code_jit *jit, const struct record_fork *fork)
+{
+	if (fork->pid != fork->parent_pid && map_get(&jit->processes, fork->parent_pid))
+		watch(jit, &fork->header, fork->pid, fork->tid);
 }
 
 byte_vec jit_read_new(const struct growing_file *file)

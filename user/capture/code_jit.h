@@ -44,6 +44,7 @@ struct code_jit {
 };
 
 void code_jit_see(struct code_jit *jit, const struct record_mmap2 *mapping);
+void code_jit_see_fork(struct code_jit *jit, const struct record_fork *fork);
 void code_jit_sweep(struct code_jit *jit);
 
 /* Takes what is left to take from a process whose address space has ended. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
 #include <gelf.h>
+#include <stdio.h>
 #include <sys/mman.h>
 
 #include "capture/clock.h"
@@ -95,6 +96,15 @@ static void send_mapping(const struct code_kernel *kernel, const struct kernel_r
 			  is_core ? KERNEL_PATH "_stext" : range->name, &who);
 }
 
+static u64 hash_of(const struct kernel_range *range)
+{
+	u64 hash = 0;
+
+	vec_for_each(symbol, &range->symbols.symbols)
+		hash = (hash + symbol->start) * GOLDEN_RATIO_64 + htab_hash_string(symbol->name);
+	return hash;
+}
+
 static void send_range(struct code_kernel *kernel, const struct kernel_range *range, int kcore,
 		       u64 time)
 {
@@ -105,9 +115,7 @@ static void send_range(struct code_kernel *kernel, const struct kernel_range *ra
 				  .pid = KERNEL_PID };
 	__autofree u8 *buffer = NULL;
 
-	if (map_slot(&kernel->sent,
-		     range->start * GOLDEN_RATIO_64 + htab_hash_string(symbols[0].name))
-		    ->value++)
+	if (map_slot(&kernel->sent, hash_of(range))->value++)
 		return;
 	if (kcore >= 0)
 		buffer = xmalloc(note.size);
@@ -138,25 +146,61 @@ static int send_ranges(struct code_kernel *kernel, u64 time, struct error *err)
 	return 0;
 }
 
+/* A line is "NAME SIZE USERS DEPENDENTS STATE ADDRESS". The users come and go all the time. */
+static u64 hash_of_modules(void)
+{
+	FILE *list = fopen("/proc/modules", "re");
+	char name[64], address[32];
+	u64 hash = 0;
+
+	while (list && fscanf(list, "%63s %*s %*s %*s %*s %31s%*[^\n]", name, address) == 2)
+		hash = (hash + htab_hash_string(name)) * GOLDEN_RATIO_64 +
+		       htab_hash_string(address);
+	if (list)
+		fclose(list);
+	return hash;
+}
+
 int code_kernel_begin(struct code_kernel *kernel, struct error *err)
 {
+	if (!kernel->traced)
+		return 0;
+	kernel->modules = hash_of_modules();
+	kernel->copied_at = kernel->checked_at = perf_clock_read().now;
 	/* Watching comes first, so that no patch falls between it and the copy. */
-	return kernel->traced ? watch_pokes(kernel, err) ?: send_ranges(kernel, 0, err) : 0;
+	return watch_pokes(kernel, err) ?: send_ranges(kernel, 0, err);
+}
+
+/* What fails here is missing from the recording, and the report says so. */
+static void send_new_ranges(struct code_kernel *kernel, u64 since)
+{
+	struct error unused;
+
+	send_ranges(kernel, since, &unused);
 }
 
 void code_kernel_sweep(struct code_kernel *kernel)
 {
+	u64 now, modules;
+
+	if (!kernel->traced)
+		return;
 	vec_for_each(stream, &kernel->poke_streams)
 		stream_drain_records(stream);
+	now = perf_clock_read().now;
+	modules = hash_of_modules();
+	if (modules != kernel->modules) {
+		send_new_ranges(kernel, kernel->checked_at);
+		kernel->copied_at = now;
+	}
+	kernel->modules = modules;
+	kernel->checked_at = now;
 }
 
-/* Samples are worth keeping without kernel symbols, and the report says that those are missing. */
 void code_kernel_end(struct code_kernel *kernel)
 {
-	struct error unused;
-
 	if (kernel->traced || kernel->sampled)
-		send_ranges(kernel, kernel->traced ? perf_clock_read().now : 0, &unused);
+		send_new_ranges(kernel, kernel->copied_at);
 }
 
 void code_kernel_free(struct code_kernel *kernel)

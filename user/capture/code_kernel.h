@@ -11,7 +11,10 @@ struct code_kernel {
 	u64 side_band_id;
 	bool traced;
 	bool sampled;
-	struct map sent; /* a hash of each range's address and first name */
+	struct map sent; /* a hash of each range's symbols */
+	u64 modules;	 /* a hash of their list, as it was at @checked_at */
+	u64 checked_at;
+	u64 copied_at;
 
 	/* The kernel patches its text on any CPU, whatever is being traced. */
 	VEC(struct stream) poke_streams;
@@ -22,7 +25,7 @@ struct code_kernel {
 int code_kernel_begin(struct code_kernel *kernel, struct error *err);
 void code_kernel_sweep(struct code_kernel *kernel);
 
-/* Adds the modules and BPF programs that have come since the beginning. */
+/* Adds the BPF programs that have come since the last copy. */
 void code_kernel_end(struct code_kernel *kernel);
 void code_kernel_free(struct code_kernel *kernel);
 

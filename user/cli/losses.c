@@ -30,7 +30,10 @@ static void explain_recording(const struct recording *recording)
 		cli_note(
 			"%s record%s lost, so samples or mappings are missing; record again with larger buffers (-m)",
 			TEXT_COUNTED(recording->lost_records));
-	if (gaps && recording->queues.snapshots)
+	if (gaps && *recording->reader.damage.message)
+		cli_note("%s gap%s where trace is missing from the file, so counts are too low",
+			 TEXT_COUNTED(gaps));
+	else if (gaps && recording->queues.snapshots)
 		cli_note("%s gap%s between snapshots", TEXT_COUNTED(gaps));
 	else if (gaps)
 		cli_note(
@@ -89,6 +92,23 @@ static void explain_images(const struct recording *recording, const struct flow_
 	intern_free(&texts);
 }
 
+static void explain_unchecked(const struct recording *recording)
+{
+	const char *first = NULL;
+	u64 count = 0;
+
+	vec_for_each(image, &recording->history.images.images) {
+		if ((*image)->unchecked) {
+			first = first ?: (*image)->path;
+			count++;
+		}
+	}
+	if (count)
+		cli_note(
+			"%s file%s, such as %s, may have changed: the recording has no build ID to check; record with auxtap, or with 'perf record --buildid-mmap'",
+			TEXT_COUNTED(count), first);
+}
+
 static void explain_decoding(const struct flow_stats *stats)
 {
 	static const char *const causes[FLOW_ERROR_COUNT] = {
@@ -128,5 +148,6 @@ void explain_losses(const struct recording *recording, const struct flow_stats *
 {
 	explain_recording(recording);
 	explain_images(recording, stats);
+	explain_unchecked(recording);
 	explain_decoding(stats);
 }

@@ -111,6 +111,7 @@ static void add_totals(struct table *table, const struct report *report)
 		{ "bad_packet_errors", stats->errors[FLOW_BAD_PACKET] },
 		{ "overflows", stats->overflows },
 		{ "pathless_instructions", stats->pathless_instructions },
+		{ "unread_bytes", recording->reader.unread },
 		{ "trace_bytes", recording->queues.size },
 		{ "skipped_bytes", stats->skipped_bytes },
 		{ "stalls", recording->stalls },

@@ -106,7 +106,13 @@ int perf_reader_open(struct perf_reader *reader, struct cursor file, struct erro
 	reader->data = cursor_at(file, header.data.offset, file.left - header.data.offset);
 	if (is_finished(&header)) {
 		reader->data.left = min(reader->data.left, header.data.size);
+		reader->unread = header.data.size - reader->data.left;
 		read_features(reader, &header);
+		if (reader->unread)
+			error_format(&reader->damage,
+				     "the file is cut short, and %" PRIu64
+				     " bytes of its records are missing; copy it again",
+				     reader->unread);
 	} else {
 		error_format(
 			&reader->damage,
@@ -148,6 +154,8 @@ static bool stop(struct perf_reader *reader, const char *what)
 			&reader->damage,
 			"%s near byte %zu, so the rest of the file is left out; copy or record it again",
 			what, (size_t)(reader->rest.data - reader->file.data));
+	if (!reader->rereading)
+		reader->unread += reader->rest.left;
 	reader->rest.left = 0;
 	reader->packed = (ZSTD_inBuffer){};
 	reader->unpacked.left = 0;

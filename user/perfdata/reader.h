@@ -14,6 +14,7 @@ struct perf_reader {
 
 	/* Why the records ended early, if they did. What came before is sound. */
 	struct error damage;
+	u64 unread; /* bytes of records that are missing, or lie past the damage */
 
 	struct cursor file;
 	struct cursor data;

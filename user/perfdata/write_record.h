@@ -38,6 +38,14 @@ struct record_comm {
 	char name[];
 };
 
+struct record_fork {
+	struct perf_event_header header;
+	u32 pid;
+	u32 parent_pid;
+	u32 tid;
+	u32 parent_tid;
+};
+
 struct record_lost {
 	struct perf_event_header header;
 	u64 id;

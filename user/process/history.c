@@ -120,8 +120,8 @@ static void play_fork(struct history *history, const struct change *change)
 			get_or_make(&history->processes, change->pid, sizeof(*child));
 
 		renew_space(history, child);
-		child->space->mapped = (struct space){ &inherited->mapped, change->time };
-		child->space->generated = (struct space){ &inherited->generated, change->time };
+		child->space->mapped = space_fork(&inherited->mapped, change->time);
+		child->space->generated = space_fork(&inherited->generated, change->time);
 	}
 	start_thread(history, change,
 		     parent ? vec_last(&parent->tasks)->comm : stand_in_name(history, change->tid));

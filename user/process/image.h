@@ -35,8 +35,9 @@ struct image {
 	/* The rest is valid after image_load(), and does not change. */
 	pthread_mutex_t lock;
 	bool loaded;
-	bool fixed;    /* it runs at its own addresses, so its branches can lead to other images */
-	char *problem; /* why it has no code, as "cause; next step" */
+	bool fixed;	/* it runs at its own addresses, so its branches can lead to other images */
+	bool unchecked; /* its file was taken on trust, for want of a build ID */
+	char *problem;	/* why it has no code, as "cause; next step" */
 	u64 entry;
 	struct file_data file;
 	VEC(struct image_segment) segments; /* by address */

@@ -143,6 +143,7 @@ static void find_file(struct image *image)
 	/* The file in place goes first, because its debug file may be beside it. */
 	if (names_a_file(image->path))
 		ret = try_path(image, path, &found);
+	image->unchecked = !ret && !image->build_id.size;
 	if (ret && try_embedded(image) && try_perf_cache(image) && try_own_vdso(image))
 		image->problem = explain(image, path, ret, &found);
 	else

@@ -63,6 +63,14 @@ struct address_space {
 	struct space generated;
 };
 
+/* A parent that has mapped nothing itself is passed over, so that long chains of forks cost
+ * nothing. */
+static inline struct space space_fork(const struct space *parent, u64 time)
+{
+	return parent->mappings.count ? (struct space){ parent, time } :
+					(struct space){ parent->parent, parent->forked_at };
+}
+
 /* Call it once, after the last mapping and before the first look-up. */
 void space_index(struct space *space);
 void space_free(struct space *space);
