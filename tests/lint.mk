@@ -13,7 +13,7 @@ format:
 	clang-format -i $(C_FILES)
 
 lint:
-	@tests/install-packages tests/packages/* tests/vm/packages
+	@tests/install-packages tests/packages/* tests/vm/packages*
 	@$(MAKE) -s -k $(PARALLEL) lint-format lint-shell lint-module lint-model \
 		$(patsubst %,$(BUILD)/lint/%.ok,$(TIDY_FILES))
 	@echo "lint: clean"

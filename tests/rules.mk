@@ -10,6 +10,7 @@ BUILD_DIR := $(abspath $(BUILD))
 
 include tests/programs/rules.mk
 include tests/selftests/rules.mk
+include tests/vm/rules.mk
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 PEERS := $(addprefix $(BUILD)/tests/peers/,libipt opencsd)

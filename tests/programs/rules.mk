@@ -3,9 +3,16 @@
 
 PROGRAM_DIR := $(BUILD)/tests/programs
 PLAIN_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
+SPECIAL_PROGRAMS := threads-without-id first.so second.so
 
-programs: $(PLAIN_PROGRAMS) \
-	  $(addprefix $(PROGRAM_DIR)/,threads-without-id first.so second.so shapes compat)
+# These contain x86 code.
+ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
+SPECIAL_PROGRAMS += shapes compat
+else
+PLAIN_PROGRAMS := $(filter-out %/jit,$(PLAIN_PROGRAMS))
+endif
+
+programs: $(PLAIN_PROGRAMS) $(addprefix $(PROGRAM_DIR)/,$(SPECIAL_PROGRAMS))
 
 $(PLAIN_PROGRAMS): %: %.o
 	$(LINK) -o $@ $^

@@ -3,6 +3,7 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <time.h>
 
@@ -46,6 +47,43 @@ static void abandon_callers(void)
 	longjmp(escape, 1);
 }
 
+#ifdef __aarch64__
+static OPAQUE void odd_branches(void)
+{
+	__asm__ volatile("	bl 1f\n"       /* never returned from */
+			 "1:	b.eq 2f\n"     /* taken or not, to the same place */
+			 "2:	mov x9, #30\n" /* more E atoms than a packet holds */
+			 "3:	yield\n"
+			 "	sub x9, x9, #1\n"
+			 "	cbnz x9, 3b\n"
+			 "	tbz x9, #0, 4f\n"
+			 "	udf #0\n"
+			 "4:	bl 5f\n" /* returns to somewhere else */
+			 "	udf #0\n"
+			 "5:	adr x30, 6f\n"
+			 "	ret\n"
+			 "6:	bl 7f\n" /* a call to the top of the return stack */
+			 "	b 8f\n"
+			 "7:	blr x30\n"
+			 "8:	isb\n"
+			 "	wfi\n"		    /* the kernel skips this */
+			 "	mrs x9, midr_el1\n" /* and emulates this */
+			 :
+			 :
+			 : "x9", "x30", "cc");
+}
+
+static void fill(void *start, size_t size)
+{
+	memset(start, 1, size);
+}
+
+/* A BRK would be run again after its handler. */
+static void trap(void)
+{
+	raise(SIGTRAP);
+}
+#else
 static OPAQUE void odd_branches(void)
 {
 	__asm__ volatile("	sub $128, %%rsp\n" /* the red zone */
@@ -73,6 +111,12 @@ static void fill(void *start, size_t size)
 	__asm__ volatile("rep stosb" : "+D"(start), "+c"(size) : "a"(1) : "memory");
 }
 
+static void trap(void)
+{
+	__asm__ volatile("int3");
+}
+#endif
+
 static void unprotect(int signal)
 {
 	/* NOLINTNEXTLINE(bugprone-signal-handler): a plain system call on Linux */
@@ -98,7 +142,7 @@ static void run_round(void)
 	mprotect(area + AREA_SIZE - 4096, 4096, PROT_NONE);
 	fill(area, AREA_SIZE);
 
-	__asm__ volatile("int3");
+	trap();
 	clock_gettime(CLOCK_MONOTONIC, &now);
 }
 

@@ -19,6 +19,17 @@ PATH=$PATH:/usr/sbin:/sbin
 # A calling make must not pass its variables or job server on to Kbuild and QEMU.
 unset MAKEFLAGS MFLAGS MAKELEVEL
 
+# choose_arch NAME: the guest's architecture.
+# shellcheck disable=SC2034 # the other files use these
+choose_arch() {
+	arch=$1
+	case $arch in
+	x86_64) debian_arch=amd64 packages=$rig/packages ;;
+	arm64) debian_arch=arm64 packages="$rig/packages and $rig/packages-arm64" ;;
+	*) die "unknown architecture '$arch'; choose x86_64 or arm64" ;;
+	esac
+}
+
 say() {
 	printf 'vm: %s\n' "$*" >&2
 }
@@ -34,7 +45,7 @@ need() {
 
 	for program; do
 		command -v "$program" >/dev/null ||
-			die "$program is missing; install the packages in $rig/packages"
+			die "$program is missing; install the packages in $packages"
 	done
 }
 
@@ -75,3 +86,5 @@ fill_cache_entry() {
 	"${@:2}"
 	touch "$1/.complete"
 }
+
+choose_arch x86_64

@@ -1,14 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2154 # common.sh sets the paths
-# The guest's first file system: busybox, our init, and the drivers that reach the host's files.
+# The guest's first file system: busybox, our init, and the drivers it needs.
 
 # copy_boot_modules KERNEL_DIR DESTINATION: numbered in the order they must be loaded.
 copy_boot_modules() {
-	local release files file number=10
+	local release files file number=10 modules=(virtio_pci 9pnet_virtio 9p)
 
+	[[ $arch != arm64 ]] || modules+=(coresight-{tmc,funnel,etm4x,trbe})
 	release=$(ls "$1/root/lib/modules")
-	files=$(modprobe -C /dev/null -d "$1/root" -S "$release" --show-depends -a \
-		virtio_pci 9pnet_virtio 9p | awk '$1 == "insmod" && !seen[$2]++ { print $2 }')
+	files=$(modprobe -C /dev/null -d "$1/root" -S "$release" --show-depends -a "${modules[@]}" |
+		awk '$1 == "insmod" && !seen[$2]++ { print $2 }')
 	for file in $files; do
 		# Unpacking is much quicker here than under emulation.
 		xz -dcf "$file" >"$2/$number.ko"
@@ -17,10 +18,12 @@ copy_boot_modules() {
 }
 
 pack_initramfs() {
+	local busybox=$cache/busybox-$arch
+
 	need cpio modprobe
-	cached "$cache/busybox" apt_unpack "$cache/busybox" busybox-static
-	mkdir -p tree/{bin,modules,proc,host,root}
-	cp "$(find "$cache/busybox" -type f -path '*/bin/busybox')" tree/bin
+	cached "$busybox" for_guest apt_unpack "$busybox" busybox-static
+	mkdir -p tree/{bin,modules,proc,host,sysroot,root}
+	cp "$(find "$busybox" -type f -path '*/bin/busybox')" tree/bin
 	cp "$rig/guest/init" tree
 	copy_boot_modules "$1" tree/modules
 	(cd tree && find . | cpio --quiet -o -H newc -R 0:0) >initramfs.cpio

@@ -6,7 +6,8 @@
 #   root     a tree with lib/modules, for modprobe -d
 
 # The flavour's part in the names of Debian's meta-packages, which follow the moving ABI number.
-declare -A STOCK_KERNELS=([6.1]=amd64 [6.12]=6.12-amd64)
+# Debian's 6.1 for arm64 has no TMC driver.
+declare -A STOCK_KERNELS=([x86_64-6.1]=amd64 [x86_64-6.12]=6.12-amd64 [arm64-6.12]=6.12-arm64)
 
 # Debian's headers expect to be installed in /usr.
 relocate_headers() {
@@ -16,23 +17,27 @@ relocate_headers() {
 		target=$(readlink "$link")
 		ln -sfn "$root$target" "$link"
 	done < <(find "$root/usr/src" -maxdepth 2 -lname '/*')
-	sed -i "s|/usr/src/|$root/usr/src/|g" "$root"/usr/src/linux-headers-*-amd64/Makefile
+	sed -i "s|/usr/src/|$root/usr/src/|g" "$root"/usr/src/linux-headers-*-"$debian_arch"/Makefile
 }
 
 unpack_stock_kernel() {
-	local flavour=${STOCK_KERNELS[$1]} image headers support release
+	local flavour=${STOCK_KERNELS[$arch-$1]} image headers common kbuild release
 
-	say "fetching Debian's Linux $1"
+	say "fetching Debian's Linux $1 for $arch"
 	need depmod
-	image=$(apt_dependencies "linux-image-$flavour" '^linux-image-')
+	image=$(for_guest apt_dependencies "linux-image-$flavour" '^linux-image-')
 	release=${image#linux-image-}
 	headers=linux-headers-$release
-	support=$(apt_dependencies "$headers" '^linux-(headers|kbuild)-')
-	# shellcheck disable=SC2086 # one package a word
-	apt_unpack "$PWD/root" "$image" "$headers" $support
+	common=$(for_guest apt_dependencies "$headers" '^linux-headers-')
+	kbuild=$(for_guest apt_dependencies "$headers" '^linux-kbuild-')
+	for_guest apt_unpack "$PWD/root" "$image" "$headers" "$common"
+	# Kbuild's programs run on the host.
+	apt_unpack "$PWD/root" "$kbuild"
 
 	[[ -d root/lib/modules ]] || ln -s usr/lib root/lib
 	relocate_headers "$PWD/root"
+	[[ $arch == x86_64 ]] ||
+		sed -i '1i export CROSS_COMPILE := aarch64-linux-gnu-' "root/usr/src/$headers/Makefile"
 	# Given this, Kbuild would want pahole, to describe each module in BTF.
 	rm -f "root/usr/src/$headers/vmlinux"
 	depmod -b root "$release"
@@ -69,14 +74,14 @@ build_debug_kernel() {
 
 # kernel_prepare NAME: prints the kernel's directory.
 kernel_prepare() {
-	local dir=$cache/kernel/x86_64-$1
+	local dir=$cache/kernel/$arch-$1
 
-	if [[ $1 == debug ]]; then
+	if [[ $arch-$1 == x86_64-debug ]]; then
 		dir+=-$(grep ^CONFIG_ "$rig/debug.config" | sort | digest -)
 		cached "$dir" build_debug_kernel
 	else
-		[[ $1 && ${STOCK_KERNELS[$1]-} ]] ||
-			die "unknown kernel '$1'; choose 6.1, 6.12 or debug"
+		[[ ${STOCK_KERNELS[$arch-$1]-} ]] ||
+			die "no kernel '$1' for $arch; choose 6.12, or on x86_64 also 6.1 or debug"
 		cached "$dir" unpack_stock_kernel "$1"
 	fi
 	echo "$dir"

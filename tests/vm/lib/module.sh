@@ -24,5 +24,6 @@ make_module() {
 module_build() {
 	local dir=$checkout/build/vm/${1##*/}
 
+	[[ $arch == x86_64 ]] || need aarch64-linux-gnu-gcc
 	locked "$dir" make_module "$(realpath "$1/build")" "$dir" "$2"
 }

@@ -5,15 +5,32 @@
 
 set -e
 
-QEMU_OPTIONS=(
-	--target-list=x86_64-softmmu --without-default-features --enable-tcg
-	--without-default-devices --with-devices-x86_64=auxtap
-	--enable-virtfs --enable-attr --enable-cap-ng --enable-trace-backends=nop
-	--disable-fdt --disable-install-blobs --disable-debug-info --disable-werror
-	--disable-stack-protector --disable-qom-cast-debug --with-git-submodules=ignore
-)
-QEMU_BASE_PATCHES=("$rig/qemu/build.patch" "$rig/qemu/routes.patch")
-qemu_tree=$cache/qemu/tree-$(digest "${QEMU_BASE_PATCHES[@]}" - <<<"${QEMU_OPTIONS[*]}")
+# Each architecture has a tree of its own.
+choose_qemu() {
+	local fdt
+
+	case $arch in
+	x86_64)
+		qemu_target=x86_64 qemu_model=target/i386/pt fdt=--disable-fdt
+		qemu_base_patches=("$rig/qemu/build.patch" "$rig/qemu/routes.patch")
+		qemu_hooks=$rig/qemu/hooks.patch
+		;;
+	arm64)
+		qemu_target=aarch64 qemu_model=target/arm/coresight fdt=--enable-fdt=system
+		qemu_base_patches=("$rig/qemu/build.patch" "$rig/qemu/arm64/build.patch")
+		qemu_hooks=$rig/qemu/arm64/hooks.patch
+		;;
+	esac
+	qemu_options=(
+		"--target-list=$qemu_target-softmmu" --without-default-features --enable-tcg
+		--without-default-devices "--with-devices-$qemu_target=auxtap"
+		--enable-virtfs --enable-attr --enable-cap-ng --enable-trace-backends=nop
+		"$fdt" --disable-install-blobs --disable-debug-info --disable-werror
+		--disable-stack-protector --disable-qom-cast-debug --with-git-submodules=ignore
+	)
+	qemu_tree=$cache/qemu/tree-$(digest "${qemu_base_patches[@]}" - <<<"${qemu_options[*]}")
+	model_sources=$rig/qemu/${qemu_model##*/}
+}
 
 unpack_qemu() {
 	local patch
@@ -21,11 +38,12 @@ unpack_qemu() {
 	say "fetching QEMU; the first build takes a few minutes"
 	need meson ninja pkg-config dpkg-source patch
 	apt_unpack_source "$PWD/src" qemu
-	for patch in "${QEMU_BASE_PATCHES[@]}"; do
+	for patch in "${qemu_base_patches[@]}"; do
 		logged "$PWD/log" patch -d src -p1 -i "$patch"
 	done
 
-	# The option ROM that hands the kernel over from the firmware.
+	# The option ROM that hands the kernel over from a PC's firmware.
+	[[ $arch == x86_64 ]] || return 0
 	mkdir rom
 	logged "$PWD/log" make -C rom -f "$PWD/src/debian/optionrom.mak" "SRC_PATH=$PWD/src" \
 		linuxboot_dma.bin
@@ -33,7 +51,7 @@ unpack_qemu() {
 
 # Touches only the files that differ, since ninja goes by their times.
 install_models() {
-	local hooks=$rig/qemu/hooks.patch model=src/target/i386/pt file
+	local hooks=$qemu_hooks model=src/$qemu_model file
 
 	if ! cmp -s "$hooks" hooks.applied; then
 		[[ ! -e hooks.applied ]] || logged "$PWD/log" patch -d src -p1 -R -i ../hooks.applied
@@ -43,7 +61,7 @@ install_models() {
 		cp "$hooks" hooks.applied
 	fi
 	mkdir -p "$model"
-	for file in "$rig"/qemu/pt/*; do
+	for file in "$model_sources"/*; do
 		cmp -s "$file" "$model/${file##*/}" || cp "$file" "$model"
 	done
 }
@@ -55,15 +73,16 @@ compile_qemu() {
 	mkdir -p build
 	cd build
 	[[ -e build.ninja ]] ||
-		logged "$qemu_tree/log" env PYTHON=/usr/bin/python3 ../src/configure "${QEMU_OPTIONS[@]}"
-	logged "$qemu_tree/log" ninja -j "$(nproc)" qemu-system-x86_64
+		logged "$qemu_tree/log" env PYTHON=/usr/bin/python3 ../src/configure "${qemu_options[@]}"
+	logged "$qemu_tree/log" ninja -j "$(nproc)" "qemu-system-$qemu_target"
 }
 
 install_qemu() {
 	local destination=$PWD
 
 	compile_qemu
-	cp "$qemu_tree/build/qemu-system-x86_64" "$qemu_tree/rom/linuxboot_dma.bin" "$destination"
+	cp "$qemu_tree/build/qemu-system-$qemu_target" "$destination"
+	[[ ! -d $qemu_tree/rom ]] || cp "$qemu_tree/rom/linuxboot_dma.bin" "$destination"
 }
 
 build_qemu() {
@@ -72,11 +91,11 @@ build_qemu() {
 	locked "$qemu_tree" install_qemu
 }
 
-# Prints the directory that holds the emulator and its option ROM.
+# Prints the directory that holds the emulator and any option ROM.
 qemu_prepare() {
-	local dir
+	local dir sources=("${qemu_base_patches[0]}" "$qemu_hooks" "${qemu_base_patches[@]:1}")
 
-	dir=$cache/qemu/$(digest "$rig"/qemu/*.patch "$rig"/qemu/pt/* - <<<"${QEMU_OPTIONS[*]}")
+	dir=$cache/qemu/$(digest "${sources[@]}" "$model_sources"/* - <<<"${qemu_options[*]}")
 	cached "$dir" build_qemu
 	echo "$dir"
 }
