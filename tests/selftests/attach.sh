@@ -12,10 +12,11 @@ no_thread_is_missed() {
 	start_recording "$1" --hold-timeout 60000 -p "$puppet"
 	tell roll-call 100 | awk '{ print $2 }' | sort -n >own-list
 	stop_recording
-	report
+	report --sort comm,tid
 	distinct tid | tr ' ' '\n' >seen
 	expect "threads, with those born meanwhile" "$(wc -l <own-list)" -gt 2100
 	diff own-list seen
+	report --sort comm,sym
 	expect_calls leaf "$(wc -l <own-list)"
 	expect_no_loss
 }
@@ -42,13 +43,17 @@ short_threads_leave_nothing_behind() {
 	streams=$(session_field STREAMS)
 	before=$(footprint)
 	mappings=$(wc -l <"/proc/$recorder/maps")
-	tell churn 20000
+	for _ in {1..40}; do
+		tell churn 500
+	done
 	expect "footprint" "$(footprint)" = "$before"
 	# The heap may have split off a mapping or two, for the file's index.
 	expect "mappings" "$(wc -l <"/proc/$recorder/maps")" -le $((mappings + 4))
 	dismiss_puppet
 	expect_text log 'from 20,001 threads'
-	expect_exactly 20000
+	report --sort comm,sym
+	expect_calls leaf 20000
+	expect_no_loss
 }
 
 run_tests \
