@@ -6,7 +6,6 @@
 
 #include "device.h"
 #include "follow.h"
-#include "memory.h"
 #include "netlink.h"
 
 /* Sets the extended-ack message, and yields @err. */
@@ -61,12 +60,6 @@ static const struct nla_policy trigger_policy[] = {
 	[AUXTAP_A_SESSION] = { .type = NLA_U32 },
 	[AUXTAP_A_PID] = { .type = NLA_U32 },
 	[AUXTAP_A_ADDRESS] = { .type = NLA_U64 },
-};
-
-static const struct nla_policy memory_policy[] = {
-	[AUXTAP_A_SESSION] = { .type = NLA_U32 },
-	[AUXTAP_A_PID] = { .type = NLA_U32 },
-	[AUXTAP_A_KEEP] = { .type = NLA_FLAG },
 };
 
 static const struct nla_policy session_policy[] = {
@@ -403,31 +396,13 @@ static int set_trigger(struct genl_info *info, struct auxtap_session *session)
 	return 0;
 }
 
-static int keep_memory(struct genl_info *info, struct auxtap_session *session)
-{
-	u32 pid;
-	int err;
-
-	if (GENL_REQ_ATTR_CHECK(info, AUXTAP_A_PID))
-		return refuse(info, -EINVAL, "an attribute is missing");
-	pid = nla_get_u32(info->attrs[AUXTAP_A_PID]);
-	if (!nla_get_flag(info->attrs[AUXTAP_A_KEEP])) {
-		auxtap_memory_drop(session, pid);
-		return 0;
-	}
-	err = auxtap_memory_keep(session, pid);
-	return err == -ESRCH ? refuse(info, err, "the session does not follow that process") : err;
-}
-
 static int run_locked(struct genl_info *info, struct auxtap_session *session)
 {
-	const unsigned int for_server =
-		BIT(AUXTAP_CMD_ATTACH) | BIT(AUXTAP_CMD_SET_TRIGGER) | BIT(AUXTAP_CMD_KEEP_MEMORY);
-	const unsigned int after_stop = BIT(AUXTAP_CMD_STOP) | BIT(AUXTAP_CMD_KEEP_MEMORY);
+	const unsigned int for_server = BIT(AUXTAP_CMD_ATTACH) | BIT(AUXTAP_CMD_SET_TRIGGER);
 	u8 command = info->genlhdr->cmd;
 
 	if (session->closed ||
-	    (session->state == AUXTAP_STATE_STOPPED && !(BIT(command) & after_stop)))
+	    (session->state == AUXTAP_STATE_STOPPED && command != AUXTAP_CMD_STOP))
 		return refuse(info, -ESRCH, "the session has stopped");
 	if (BIT(command) & for_server && current != session->server)
 		return refuse(info, -EPERM, "only the thread that made the session may do this");
@@ -437,8 +412,6 @@ static int run_locked(struct genl_info *info, struct auxtap_session *session)
 		return attach(info, session);
 	case AUXTAP_CMD_SET_TRIGGER:
 		return set_trigger(info, session);
-	case AUXTAP_CMD_KEEP_MEMORY:
-		return keep_memory(info, session);
 	case AUXTAP_CMD_START:
 		return auxtap_session_set_state(session, AUXTAP_STATE_RUNNING);
 	case AUXTAP_CMD_PAUSE:
@@ -520,7 +493,6 @@ static const struct genl_ops operations[] = {
 	{ OPERATION(AUXTAP_CMD_STOP, on_session, session_policy) },
 	{ OPERATION(AUXTAP_CMD_SNAPSHOT, on_session, session_policy) },
 	{ OPERATION(AUXTAP_CMD_SET_TRIGGER, on_session, trigger_policy) },
-	{ OPERATION(AUXTAP_CMD_KEEP_MEMORY, on_session, memory_policy) },
 	{ OPERATION(AUXTAP_CMD_GET, on_session, session_policy), .start = start_dump,
 	  .dumpit = dump_sessions },
 };

@@ -6,7 +6,6 @@
 
 #include "cpu.h"
 #include "follow.h"
-#include "memory.h"
 #include "netlink.h"
 #include "session.h"
 #include "stream.h"
@@ -37,7 +36,6 @@ struct auxtap_session *auxtap_session_alloc(void)
 	session->pid_ns = get_pid_ns(task_active_pid_ns(current));
 	mutex_init(&session->mutex);
 	xa_init_flags(&session->streams, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
-	xa_init_flags(&session->kept_memory, XA_FLAGS_ACCOUNT);
 	INIT_LIST_HEAD(&session->equipped);
 	raw_spin_lock_init(&session->lock);
 	INIT_LIST_HEAD(&session->targets.threads);
@@ -184,7 +182,6 @@ void auxtap_session_close(struct auxtap_session *session)
 		auxtap_threads_retire_all(session);
 		auxtap_cpus_end(session);
 		auxtap_streams_free_all(session);
-		auxtap_memory_drop_all(session);
 		unpublish(session);
 	}
 	mutex_unlock(&session->mutex);

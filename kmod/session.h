@@ -91,7 +91,6 @@ struct auxtap_session {
 	struct auxtap_budget budget;
 	struct xarray streams;
 	unsigned int nr_ending;	   /* streams whose memory is about to come back */
-	struct xarray kept_memory; /* by process ID */
 	struct list_head equipped; /* threads that have events */
 
 	raw_spinlock_t lock;

@@ -3,8 +3,8 @@
  * jit dump|map|forked-map: generates functions, calls each 1,000 times, and describes them as a
  * runtime would.
  *
- * With a jitdump, jit_second replaces jit_first at its address, and then moves. A perf map is
- * written only at exit, and has jit_first and jit_caller, which calls into the middle of it.
+ * With a jitdump, jit_second replaces jit_first at its address, and then moves. A perf map
+ * has jit_first and jit_caller, which calls into the middle of it.
  */
 #include <fcntl.h>
 #include <stdio.h>
@@ -127,12 +127,12 @@ static void run_with_map(bool in_child)
 	if (in_child && start_process())
 		exit(wait_for_children());
 	map = create("/tmp/perf", "map");
-	run(SECOND_SLOT);
-	/* No real runtime is gone before the recorder has heard of it. */
-	sleep(1);
 	fprintf(map, "%lx %zx %s\r\n", (uintptr_t)arena, first.size, first.name);
 	fprintf(map, "%p %#zx %s\n", arena + SECOND_SLOT, caller.size, caller.name);
 	fclose(map);
+	run(SECOND_SLOT);
+	/* The code is read from our memory, so we must live until the recorder has had a turn. */
+	sleep(3);
 }
 
 int main(int argc, char **argv)

@@ -457,47 +457,6 @@ static void the_memory_limit_holds(void)
 	await_exit(child);
 }
 
-/* Returns a descriptor of /proc/PID/mem. */
-static int keep_and_kill(pid_t pid)
-{
-	__autofree char *path = xasprintf("/proc/%d/mem", pid);
-	int memory = open(path, O_RDONLY);
-
-	EXPECT_EQ(module_keep_memory(&module, session, pid, true, &err), 0);
-	kill(pid, SIGKILL);
-	waitpid(pid, NULL, 0);
-	return memory;
-}
-
-static bool is_readable(int memory)
-{
-	int value;
-
-	return pread(memory, &value, sizeof(value), (uintptr_t)&device) == sizeof(value);
-}
-
-static void kept_memory_outlives_its_process(void)
-{
-	struct breeder first, second;
-	int dropped, kept;
-
-	prepare();
-	first = follow_breeder();
-	second = start_breeder();
-	EXPECT_REFUSAL(module_keep_memory(&module, session, second.pid, true, &err), ESRCH,
-		       "follow");
-	EXPECT_EQ(attach(AUXTAP_TARGET_PROCESS, open_dummy(second.pid, -1)), 0);
-	dropped = keep_and_kill(first.pid);
-	kept = keep_and_kill(second.pid);
-	EXPECT_EQ(control(AUXTAP_CMD_STOP), 0);
-	EXPECT(is_readable(dropped));
-	EXPECT_EQ(module_keep_memory(&module, session, first.pid, false, &err), 0);
-	EXPECT(!is_readable(dropped));
-	EXPECT(is_readable(kept));
-	close(device);
-	EXPECT(!is_readable(kept));
-}
-
 static void closing_ends_the_session_and_its_holds(void)
 {
 	struct breeder breeder;
@@ -609,7 +568,6 @@ int main(void)
 		TEST(a_parent_waits_behind_too_many_children),
 		TEST(only_one_hold_waits_for_an_absent_server),
 		TEST(the_memory_limit_holds),
-		TEST(kept_memory_outlives_its_process),
 		TEST(closing_ends_the_session_and_its_holds),
 		TEST(the_servers_exit_ends_the_session),
 		TEST(the_servers_exec_ends_the_session),

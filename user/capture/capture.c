@@ -203,10 +203,9 @@ int capture_start(struct capture *capture, struct sink *sink, struct error *err)
 
 	sink->begin(sink, capture->events, capture->plan.config.channel_count);
 	preamble_send(sink, &capture->plan, &capture->setup, options->command_line);
-	ret = code_begin(&capture->code,
-			 &(struct code_setup){ sink, options, &capture->plan, &capture->module,
-					       capture->summary.session, capture->events[0].id },
-			 err);
+	ret = code_begin(
+		&capture->code,
+		&(struct code_setup){ sink, options, &capture->plan, capture->events[0].id }, err);
 	if (ret)
 		return ret;
 
@@ -291,11 +290,17 @@ static int act_on_round(struct capture *capture, struct error *err)
 /* Returns whether @wake_fd is readable. */
 static bool wait_for_work(struct capture *capture, int wake_fd)
 {
-	struct pollfd fds[] = { { wake_fd, POLLIN }, { capture->server.device, POLLIN } };
+	struct pollfd fds[] = { { wake_fd, POLLIN },
+				{ capture->server.device, POLLIN },
+				{ code_jit_fd(&capture->code.jit), POLLIN } };
 	s64 deadline = min(capture->sweep_at_ms, capture->start_at_ms ?: INT64_MAX);
 	s64 timeout = server_is_busy(&capture->server) ? 0 : deadline - now_ms();
 
-	return poll(fds, ARRAY_SIZE(fds), max(timeout, 0)) > 0 && fds[0].revents;
+	if (poll(fds, ARRAY_SIZE(fds), max(timeout, 0)) <= 0)
+		return false;
+	if (fds[2].revents)
+		code_jit_sweep(&capture->code.jit);
+	return fds[0].revents;
 }
 
 static int finish(struct capture *capture, struct error *err)

@@ -13,7 +13,7 @@ int code_begin(struct code *code, const struct code_setup *setup, struct error *
 {
 	*code = (struct code){
 		.files = { setup->sink, setup->options->self_contained },
-		.jit = { setup->sink, setup->module, setup->session, setup->plan->trace },
+		.jit = { setup->sink, setup->plan->trace },
 		.kernel = { setup->sink, setup->side_band_id, sees_kernel(setup->plan, ROLE_TRACE),
 			    sees_kernel(setup->plan, ROLE_SAMPLES) },
 	};

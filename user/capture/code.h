@@ -18,8 +18,6 @@ struct code_setup {
 	struct sink *sink;
 	const struct capture_options *options;
 	const struct plan *plan;
-	struct module *module;
-	u32 session;
 	u64 side_band_id; /* for record trailers */
 };
 

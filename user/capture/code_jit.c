@@ -32,14 +32,28 @@ static char *map_name_of(u32 pid)
 	return xasprintf("perf-%u.map", pid);
 }
 
-/* Many runtimes write their map as they exit, and it has no bytes, so the memory must outlive them.
- */
-static void keep_memory(struct code_jit *jit, const struct jit_process *process, bool keep)
+/* A map has no bytes, so each line must be seen while its process still has them. */
+void jit_watch_file(struct code_jit *jit, int fd, u32 events)
 {
-	struct error unused;
+	__autofree char *path = xasprintf("/proc/self/fd/%d", fd);
 
-	if (process->memory_fd >= 0)
-		module_keep_memory(jit->module, jit->session, process->pid, keep, &unused);
+	if (!jit->needs_bytes)
+		return;
+	if (!jit->is_watching)
+		jit->changes_fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
+	jit->is_watching = true;
+	inotify_add_watch(jit->changes_fd, path, events);
+}
+
+static void read_news(struct code_jit *jit, struct jit_process *process)
+{
+	struct growing_file *file = process->dump.fd >= 0 ? &process->dump : &process->map;
+	u64 offset;
+
+	do {
+		offset = file->offset;
+		(file == &process->dump ? jit_read_dump : jit_read_map)(jit, process);
+	} while (file->offset - offset > JIT_READ_LIMIT / 2);
 }
 
 /* Each runtime takes up to four descriptors, and a host can have hundreds. */
@@ -77,7 +91,8 @@ static struct jit_process *watch(struct code_jit *jit, const struct perf_event_h
 		.memory_fd = jit->needs_bytes ? open_in_proc(tid, "mem", O_RDONLY) : -1,
 		.owner = fstat(directory, &status) ? getuid() : status.st_uid,
 	};
-	keep_memory(jit, process, true);
+	jit_watch_file(jit, process->tmp_fd, IN_CREATE);
+	read_news(jit, process);
 	return process;
 }
 
@@ -130,17 +145,6 @@ void jit_send_function(struct code_jit *jit, const struct jit_process *process, 
 	write_symbols(jit->sink, &function, 1);
 }
 
-static void read_news(struct code_jit *jit, struct jit_process *process)
-{
-	struct growing_file *file = process->dump.fd >= 0 ? &process->dump : &process->map;
-	u64 offset;
-
-	do {
-		offset = file->offset;
-		(file == &process->dump ? jit_read_dump : jit_read_map)(jit, process);
-	} while (file->offset - offset > JIT_READ_LIMIT / 2);
-}
-
 static void free_process(struct jit_process *process)
 {
 	const int fds[] = { process->exit_fd, process->dump.fd, process->map.fd, process->tmp_fd,
@@ -160,7 +164,6 @@ void code_jit_forget(struct code_jit *jit, u32 pid)
 	if (!process)
 		return;
 	read_news(jit, process);
-	keep_memory(jit, process, false);
 	free_process(process);
 	map_remove(&jit->processes, pid);
 }
@@ -168,6 +171,11 @@ void code_jit_forget(struct code_jit *jit, u32 pid)
 void code_jit_sweep(struct code_jit *jit)
 {
 	VEC(u32) gone = {};
+	char changes[4096];
+
+	while (jit->is_watching &&
+	       read(jit->changes_fd, changes, sizeof(changes)) == sizeof(changes))
+		;
 
 	map_for_each(slot, &jit->processes) {
 		struct jit_process *process = slot->pointer;
@@ -188,4 +196,6 @@ void code_jit_free(struct code_jit *jit)
 	map_for_each(slot, &jit->processes)
 		free_process(slot->pointer);
 	map_free(&jit->processes);
+	if (jit->is_watching)
+		cleanup_close(&jit->changes_fd);
 }

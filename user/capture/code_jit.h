@@ -4,8 +4,9 @@
 #ifndef AUXTAP_CAPTURE_CODE_JIT_H
 #define AUXTAP_CAPTURE_CODE_JIT_H
 
+#include <sys/inotify.h>
+
 #include "base/map.h"
-#include "capture/module.h"
 #include "perfdata/write_code.h"
 
 #define JIT_OBJECT_NAME "[jit]"
@@ -37,11 +38,17 @@ struct jit_process {
 
 struct code_jit {
 	struct sink *sink;
-	struct module *module;
-	u32 session;
 	bool needs_bytes; /* samples need only names */
 	struct map processes;
+	bool is_watching;
+	int changes_fd;
 };
+
+/* A descriptor that is readable when code_jit_sweep() is urgent, or -1. */
+static inline int code_jit_fd(const struct code_jit *jit)
+{
+	return jit->is_watching ? jit->changes_fd : -1;
+}
 
 void code_jit_see(struct code_jit *jit, const struct record_mmap2 *mapping);
 void code_jit_see_fork(struct code_jit *jit, const struct record_fork *fork);
@@ -54,6 +61,8 @@ void code_jit_free(struct code_jit *jit);
 /* For the readers of the two formats. */
 void jit_read_dump(struct code_jit *jit, struct jit_process *process);
 void jit_read_map(struct code_jit *jit, struct jit_process *process);
+
+void jit_watch_file(struct code_jit *jit, int fd, u32 events);
 
 /* The bytes from @file->offset on, up to the limit. The caller frees the vector. */
 byte_vec jit_read_new(const struct growing_file *file);

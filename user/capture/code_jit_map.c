@@ -46,13 +46,13 @@ void jit_read_map(struct code_jit *jit, struct jit_process *process)
 {
 	u8 *line, *end;
 	byte_vec bytes;
-	u64 now;
 
-	if (process->map.fd < 0)
+	if (process->map.fd < 0) {
 		process->map.fd = open_map(process);
-	if (process->map.fd < 0)
-		return;
-	now = perf_clock_read().now;
+		if (process->map.fd < 0)
+			return;
+		jit_watch_file(jit, process->map.fd, IN_MODIFY);
+	}
 	bytes = jit_read_new(&process->map);
 	for (line = bytes.items;
 	     line && (end = memchr(line, '\n', bytes.items + bytes.count - line)); line = end + 1) {
@@ -60,7 +60,8 @@ void jit_read_map(struct code_jit *jit, struct jit_process *process)
 		send_line(jit, process, (char *)line);
 		process->map.offset += end + 1 - line;
 	}
+	/* Code that takes the place of this can only be newer. */
+	if (bytes.count)
+		process->since = perf_clock_read().now ?: process->since;
 	vec_free(&bytes);
-	/* What the next reading finds was written after this one began. */
-	process->since = max(process->since, now);
 }

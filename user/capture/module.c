@@ -313,15 +313,6 @@ int module_set_trigger(struct module *module, u32 id, pid_t pid, u64 address, st
 	return module_send(module, NULL, NULL, err);
 }
 
-int module_keep_memory(struct module *module, u32 id, u32 pid, bool keep, struct error *err)
-{
-	struct nlmsghdr *request = session_request(module, id, AUXTAP_CMD_KEEP_MEMORY);
-
-	mnl_attr_put_u32(request, AUXTAP_A_PID, pid);
-	put_flag(request, AUXTAP_A_KEEP, keep);
-	return module_send(module, NULL, NULL, err);
-}
-
 int module_get(struct module *module, u32 id, struct module_session *session, struct error *err)
 {
 	session_request(module, id, AUXTAP_CMD_GET);

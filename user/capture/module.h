@@ -67,7 +67,6 @@ int module_attach(struct module *module, u32 id, enum auxtap_target target, int 
 int module_control(struct module *module, u32 id, enum auxtap_command command, struct error *err);
 
 int module_set_trigger(struct module *module, u32 id, pid_t pid, u64 address, struct error *err);
-int module_keep_memory(struct module *module, u32 id, u32 pid, bool keep, struct error *err);
 int module_get(struct module *module, u32 id, struct module_session *session, struct error *err);
 int module_list(struct module *module, module_session_vec *sessions, struct error *err);
 

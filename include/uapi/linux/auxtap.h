@@ -80,10 +80,6 @@
  *	server's process; 0 if outside the caller's namespace) and STATS.
  * @AUXTAP_CMD_CHANGED: Sent to AUXTAP_MCGRP_EVENTS, in the network namespace of the session's
  *	creator, when a session is made or changes state. Has SESSION and STATE.
- * @AUXTAP_CMD_KEEP_MEMORY: Server only. Takes SESSION, PID and optionally KEEP. With KEEP, the
- *	address space that the traced process has now outlives its exit or exec, so that JIT code
- *can still be read through an open /proc/PID/mem. It lasts until the next such command for that
- *	PID, or until the session is closed. A stopped session accepts this command too.
  */
 enum auxtap_command {
 	AUXTAP_CMD_UNSPEC,
@@ -97,7 +93,6 @@ enum auxtap_command {
 	AUXTAP_CMD_SET_TRIGGER,
 	AUXTAP_CMD_GET,
 	AUXTAP_CMD_CHANGED,
-	AUXTAP_CMD_KEEP_MEMORY,
 };
 
 enum auxtap_attribute {
@@ -121,7 +116,6 @@ enum auxtap_attribute {
 	AUXTAP_A_STATE,		  /* u32: enum auxtap_state */
 	AUXTAP_A_UID,		  /* u32 */
 	AUXTAP_A_STATS,		  /* nest of u64, typed by enum auxtap_stat */
-	AUXTAP_A_KEEP,		  /* flag */
 	__AUXTAP_A_COUNT
 };
 
