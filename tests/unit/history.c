@@ -141,6 +141,8 @@ static void a_reused_tid_is_another_thread(void **state)
 	assert_int_not_equal(task_at(history, 8, 20)->serial, task_at(history, 8, 40)->serial);
 }
 
+#define reentry_time(locator, ...) locator_reentry_time(locator, &(struct reentry){ __VA_ARGS__ })
+
 static void a_cpu_belongs_to_the_next_thread_once_the_last_has_left(void **state)
 {
 	struct history *history = *state;
@@ -153,11 +155,13 @@ static void a_cpu_belongs_to_the_next_thread_once_the_last_has_left(void **state
 	locator_init(&locator, history);
 	locator.cpu = 0;
 	locator_seek(&locator, 19);
-	assert_int_equal(locator_reentry_time(&locator, 0x1000, false), 0);
+	assert_int_equal(reentry_time(&locator, .latest = 29), 0);
+	assert_int_equal(reentry_time(&locator, .latest = 31, .resumes = true), 0);
+	assert_int_equal(reentry_time(&locator, .latest = 31), 30);
 	locator_seek(&locator, 25);
 	assert_int_equal(locator.task->tid, TEST_TID);
 	assert_int_equal(locator.deadline, 30);
-	assert_int_equal(locator_reentry_time(&locator, 0x1000, false), 30);
+	assert_int_equal(reentry_time(&locator, .resumes = true), 30);
 	locator_free(&locator);
 }
 
@@ -173,9 +177,9 @@ static void the_entry_point_reveals_an_exec(void **state)
 	locator_init(&locator, history);
 	locator.tid = TEST_TID;
 	locator_seek(&locator, 10);
-	assert_int_equal(locator_reentry_time(&locator, 0x1044, true), 0);
-	assert_int_equal(locator_reentry_time(&locator, 0x1040, false), 0);
-	assert_int_equal(locator_reentry_time(&locator, 0x1040, true), 21);
+	assert_int_equal(reentry_time(&locator, 0x1044, .after_syscall = true), 0);
+	assert_int_equal(reentry_time(&locator, 0x1040), 0);
+	assert_int_equal(reentry_time(&locator, 0x1040, .after_syscall = true), 21);
 	locator_free(&locator);
 }
 

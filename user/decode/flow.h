@@ -157,8 +157,11 @@ enum flow_error flow_fail(struct flow *flow, enum flow_error error);
 /* Continues at @address, without a branch instruction: at a sync point or an interrupt. */
 enum flow_error flow_jump(struct flow *flow, u64 address);
 
-/* The same, when tracing resumes after a time in which the thread may have changed. */
-enum flow_error flow_enter(struct flow *flow, u64 address);
+/*
+ * The same, when tracing resumes after a time in which the thread may have changed. It did so
+ * before @latest, or that is 0 if the trace has no regular timestamps.
+ */
+enum flow_error flow_enter(struct flow *flow, u64 address, u64 latest);
 
 /* Returns how many runs were followed. If that is fewer than @count, the next one had an error. */
 size_t flow_follow(struct flow *flow, const struct flow_run *runs, size_t count);

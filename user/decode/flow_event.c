@@ -37,14 +37,14 @@ enum flow_error flow_jump(struct flow *flow, u64 address)
 	return FLOW_OK;
 }
 
-enum flow_error flow_enter(struct flow *flow, u64 address)
+enum flow_error flow_enter(struct flow *flow, u64 address, u64 latest)
 {
 	bool resumes = same_place(place_of(flow, block_at(flow, address)), flow->left_at);
+	struct reentry reentry = { address, latest, resumes, flow->left_by_syscall && !resumes };
 	u64 time;
 
-	while ((time = locator_reentry_time(&flow->locator, address,
-					    flow->left_by_syscall && !resumes))) {
-		flow->left_by_syscall = false;
+	while ((time = locator_reentry_time(&flow->locator, &reentry))) {
+		reentry.after_syscall = false;
 		flow_set_time(flow, time);
 	}
 	return flow_jump(flow, address);

@@ -78,13 +78,14 @@ static u64 exec_time(const struct locator *locator, u64 address, bool after_sysc
 	return place.image->problem && is_mapped(locator, address) ? 0 : mapping->since;
 }
 
-u64 locator_reentry_time(const struct locator *locator, u64 address, bool after_syscall)
+u64 locator_reentry_time(const struct locator *locator, const struct reentry *reentry)
 {
 	const struct turn *next = locator->next_turn;
 
-	if (next && (!locator->task || next->vacated <= locator->now))
+	if (next && (!locator->task || next->vacated <= locator->now ||
+		     (!reentry->resumes && next->since < reentry->latest)))
 		return next->since;
-	return locator->task ? exec_time(locator, address, after_syscall) : 0;
+	return locator->task ? exec_time(locator, reentry->address, reentry->after_syscall) : 0;
 }
 
 static bool same_code(const struct mapping *a, const struct mapping *b)

@@ -34,13 +34,19 @@ void locator_free(struct locator *locator);
 /* Moves to @now, which may be earlier if the stream has changed. */
 void locator_seek(struct locator *locator, u64 now);
 
+/* What is known when tracing comes back on. */
+struct reentry {
+	u64 address;
+	u64 latest;	    /* the next timestamp would have come by then */
+	bool resumes;	    /* at the very place where it stopped */
+	bool after_syscall; /* it stopped by a system call, and does not resume */
+};
+
 /*
- * The time at which tracing must really have resumed at @address, or 0 if nothing is learnt.
- * The last timestamp can predate a context switch or an exec that happened while tracing was off.
- * @after_syscall says that the thread went away by its own instruction, and is not back at the
- * next.
+ * The time at which tracing must really have come back on, or 0 if nothing is learnt. The last
+ * timestamp can predate a context switch or an exec that happened while tracing was off.
  */
-u64 locator_reentry_time(const struct locator *locator, u64 address, bool after_syscall);
+u64 locator_reentry_time(const struct locator *locator, const struct reentry *reentry);
 
 /* Returns false if different code was at @address at times that the trace cannot tell apart. */
 bool locator_resolve(struct locator *locator, u64 address, struct code_address *place);

@@ -69,8 +69,10 @@ static void go_to(struct etm_stream *stream, u64 address)
 	address = aim_at(stream, address);
 	if (stream->is_blind && stream->has_address)
 		stream->has_address = !flow_run_blind(flow, stream->blind_count, address);
+	else if (stream->resumes)
+		stream->has_address = !flow_enter(flow, address, 0);
 	else
-		stream->has_address = !(stream->resumes ? flow_enter : flow_jump)(flow, address);
+		stream->has_address = !flow_jump(flow, address);
 	if (stream->forgets_returns)
 		flow_forget_returns(flow);
 	stream->resumes = stream->forgets_returns = stream->is_blind = false;

@@ -5,11 +5,9 @@
 #define TSC_PACKET_BITS 56
 #define TMA_CTC_BITS	16
 
-static void set_time(struct pt_clock *clock, u64 tsc)
+static u64 tsc_to_time(const struct pt_timing *timing, u64 tsc)
 {
-	const struct pt_timing *timing = &clock->timing;
-
-	clock->time = perf_time_from_ticks(timing->zero, timing->mult, timing->shift, tsc);
+	return perf_time_from_ticks(timing->zero, timing->mult, timing->shift, tsc);
 }
 
 static u64 ticks_to_tsc(const struct pt_timing *timing, u64 ticks)
@@ -22,7 +20,7 @@ void pt_clock_tsc(struct pt_clock *clock, u64 payload)
 	/* The packet lacks the top byte, so take the value that is nearest to the last one. */
 	clock->tsc += sign_extend(payload - clock->tsc, TSC_PACKET_BITS);
 	clock->aligned = false;
-	set_time(clock, clock->tsc);
+	clock->time = tsc_to_time(&clock->timing, clock->tsc);
 }
 
 void pt_clock_tma(struct pt_clock *clock, u64 payload)
@@ -42,6 +40,12 @@ void pt_clock_tma(struct pt_clock *clock, u64 payload)
 	clock->known_mtc_bits = BIT(TMA_CTC_BITS - timing->mtc_shift) - 1;
 }
 
+static u64 time_at(const struct pt_clock *clock, u64 ticks)
+{
+	return tsc_to_time(&clock->timing,
+			   clock->aligned_tsc + ticks_to_tsc(&clock->timing, ticks));
+}
+
 void pt_clock_mtc(struct pt_clock *clock, u8 payload)
 {
 	if (!clock->aligned)
@@ -50,5 +54,10 @@ void pt_clock_mtc(struct pt_clock *clock, u8 payload)
 			<< clock->timing.mtc_shift;
 	clock->last_mtc = payload;
 	clock->known_mtc_bits = UINT8_MAX;
-	set_time(clock, clock->aligned_tsc + ticks_to_tsc(&clock->timing, clock->ticks));
+	clock->time = time_at(clock, clock->ticks);
+}
+
+u64 pt_clock_next_mtc(const struct pt_clock *clock)
+{
+	return clock->aligned ? time_at(clock, clock->ticks + BIT(clock->timing.mtc_shift)) : 0;
 }

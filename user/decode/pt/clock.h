@@ -22,4 +22,7 @@ void pt_clock_tsc(struct pt_clock *clock, u64 payload);
 void pt_clock_tma(struct pt_clock *clock, u64 payload);
 void pt_clock_mtc(struct pt_clock *clock, u8 payload);
 
+/* The time at which the next MTC is due, or 0 if they are not being counted. */
+u64 pt_clock_next_mtc(const struct pt_clock *clock);
+
 #endif

@@ -87,7 +87,7 @@ static void on_enable(struct pt_decoder *pt, u64 ip)
 	}
 	expect_off(pt);
 	settle(pt, PT_STATE_ON);
-	pt_check(pt, flow_enter(pt->flow, ip));
+	pt_check(pt, flow_enter(pt->flow, ip, pt_clock_next_mtc(&pt->clock)));
 }
 
 static void on_disable(struct pt_decoder *pt, u64 ip)
