@@ -76,32 +76,44 @@ void recording_read_etm_info(struct recording *recording, struct cursor words)
 	recording->format = &etm->format;
 }
 
+/* Older perf versions leave the CPU out of a thread's records. Its unit is then taken to be as the
+ * first. */
+static struct etm_source *find_source(struct etm_format *etm, s32 cpu, u8 trace_id, u32 sink)
+{
+	struct etm_source stand_in = etm->sources.items[0];
+
+	vec_for_each(source, &etm->sources)
+		if (source->cpu == cpu &&
+		    (cpu >= 0 || (source->trace_id == trace_id && source->sink == sink)))
+			return source;
+	stand_in.cpu = cpu;
+	vec_push(&etm->sources, stand_in);
+	return vec_last(&etm->sources);
+}
+
 /* From version 0.1 on, IDs are per sink. Until then they were unique, as if there were one sink. */
 void recording_read_hardware_id(struct recording *recording, const struct record *record)
 {
 	struct etm_format *etm = &recording->etm;
 	struct cursor body = record->body;
+	struct etm_source *source;
 	u64 value = cursor_u64(&body);
 	u32 sink = value >> 56 ? (u32)(value >> 8) : 0;
 
-	if (recording->format != &etm->format)
+	if (recording->format != &etm->format || !etm->sources.count)
 		return;
-	if (value >> 60 || record->cpu < 0) {
-		recording_warn(
-			recording,
-			"a trace ID record has no CPU or is too new; upgrade auxtap, or record with --sample-cpu");
+	if (value >> 60) {
+		recording_warn(recording, "a CoreSight trace ID record is too new; upgrade auxtap");
 		recording->format = NULL;
 		return;
 	}
-	vec_for_each(source, &etm->sources) {
-		if (!recording->has_hardware_ids)
-			source->trace_id = ETM_NO_TRACE_ID;
-		if (source->cpu == record->cpu) {
-			source->trace_id = value % ETM_TRACE_IDS;
-			source->sink = sink;
-		}
-	}
+	if (!recording->has_hardware_ids)
+		vec_for_each(unclaimed, &etm->sources)
+			unclaimed->trace_id = ETM_NO_TRACE_ID;
 	recording->has_hardware_ids = true;
+	source = find_source(etm, record->cpu, value % ETM_TRACE_IDS, sink);
+	source->trace_id = value % ETM_TRACE_IDS;
+	source->sink = sink;
 	map_slot(&etm->sinks, etm_owner_key((struct aux_owner){ -1, record->cpu }))->value =
 		sink + 1ULL;
 	map_slot(&etm->sinks, etm_owner_key((struct aux_owner){ record->tid, -1 }))->value =

@@ -136,12 +136,13 @@ static char *explain(const struct image *image, const char *path, int error,
 
 static void find_file(struct image *image)
 {
-	__autofree char *path = concat(image->set->symfs ?: "", image->path, NULL);
+	__autofree char *path =
+		concat(image->set->symfs ?: "", is_vdso(image) ? "/" : "", image->path, NULL);
 	struct build_id found = {};
 	int ret = -ENOENT;
 
 	/* The file in place goes first, because its debug file may be beside it. */
-	if (names_a_file(image->path))
+	if (names_a_file(image->path) || (is_vdso(image) && image->set->symfs))
 		ret = try_path(image, path, &found);
 	image->unchecked = !ret && !image->build_id.size;
 	if (ret && try_embedded(image) && try_perf_cache(image) && try_own_vdso(image))
