@@ -37,6 +37,7 @@ static const struct nla_policy channel_policy[AUXTAP_A_CHANNEL_MAX + 1] = {
 	[AUXTAP_A_CHANNEL_PAUSABLE] = { .type = NLA_FLAG },
 	[AUXTAP_A_CHANNEL_STALL_WAKEUPS] = { .type = NLA_U32 },
 	[AUXTAP_A_CHANNEL_CPUS] = { .type = NLA_BINARY },
+	[AUXTAP_A_CHANNEL_AUX_WAKEUPS] = NLA_POLICY_RANGE(NLA_U32, 1, AUXTAP_AUX_WAKEUPS),
 	[AUXTAP_A_CHANNEL_FILTER] = { .type = NLA_U64 },
 };
 
@@ -240,6 +241,7 @@ static int parse_channel(struct genl_info *info, const struct nlattr *nest,
 	sizes->min_aux_pages = get_u32_or(attrs[AUXTAP_A_CHANNEL_MIN_AUX_PAGES], sizes->aux_pages);
 	if (sizes->min_aux_pages > sizes->aux_pages)
 		return refuse(info, -EINVAL, "the least AUX ring is larger than the usual one");
+	channel->aux_wakeups = get_u32_or(attrs[AUXTAP_A_CHANNEL_AUX_WAKEUPS], AUXTAP_AUX_WAKEUPS);
 	channel->stall_wakeups = get_u32_or(attrs[AUXTAP_A_CHANNEL_STALL_WAKEUPS], 0);
 	channel->overwrite = nla_get_flag(attrs[AUXTAP_A_CHANNEL_OVERWRITE]);
 	channel->pausable = nla_get_flag(attrs[AUXTAP_A_CHANNEL_PAUSABLE]);

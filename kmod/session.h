@@ -28,6 +28,7 @@
 struct auxtap_channel {
 	struct auxtap_template template;
 	struct auxtap_ring_sizes sizes;
+	u32 aux_wakeups;
 	u32 stall_wakeups;
 	bool overwrite;
 	bool pausable;

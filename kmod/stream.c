@@ -146,7 +146,7 @@ static int open_rings(struct auxtap_stream *stream, struct auxtap_message *messa
 
 	message->failure.cause = AUXTAP_FAILURE_EVENT;
 	file = auxtap_event_open(&channel->template, ring_owner(stream), stream->cpu,
-				 aux_pages / AUXTAP_AUX_WAKEUPS * PAGE_SIZE);
+				 aux_pages / channel->aux_wakeups * PAGE_SIZE);
 	if (IS_ERR(file))
 		return PTR_ERR(file);
 

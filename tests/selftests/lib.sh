@@ -26,8 +26,12 @@ skip() {
 	exit $KSFT_SKIP
 }
 
+has_pmu() {
+	[ -e "/sys/bus/event_source/devices/$1" ]
+}
+
 need_trace_unit() {
-	[ -e /sys/bus/event_source/devices/intel_pt ] || skip "no trace unit"
+	has_pmu intel_pt || has_pmu cs_etm || skip "no trace unit"
 }
 
 need_program() {

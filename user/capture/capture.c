@@ -199,6 +199,7 @@ int capture_start(struct capture *capture, struct sink *sink, struct error *err)
 	server->side_band = &capture->side_band;
 	server->summary = &capture->summary;
 	server->output.sink = sink;
+	server->output.rings = &capture->plan.trace_rings;
 	server->output.unit = capture->plan.trace ? capture->plan.trace->unit : NULL;
 
 	sink->begin(sink, capture->events, capture->plan.config.channel_count);

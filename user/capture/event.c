@@ -8,10 +8,10 @@
 
 #define MAX_PRECISION 3
 
-static const struct trace_unit *const trace_units[] = { &intel_pt_unit };
+static const struct trace_unit *const trace_units[] = { &intel_pt_unit, &coresight_unit };
 
 /* These write to an AUX ring too. Taken for sampled events, they would silently yield nothing. */
-static const char *const unsupported_pmus[] = { "cs_etm", "intel_bts", "arm_spe" };
+static const char *const unsupported_pmus[] = { "intel_bts", "arm_spe" };
 
 /* A hybrid processor has a PMU for each core type in place of "cpu". */
 static const char *const hybrid_pmus[] = { "cpu_core", "cpu_atom" };
@@ -85,6 +85,11 @@ static int apply_term(struct event *event, char *term, struct error *err)
 	if (term && !parse_value(term, 0, &value))
 		return error_set(err, EINVAL, "the value of '%s' must be a number, not '%s'", key,
 				 term);
+	if (key[0] == '@' || !strcmp(key, "sinkid"))
+		return error_set(
+			err, EOPNOTSUPP,
+			"auxtap records only into each CPU's own TRBE; leave out '%s', or use perf record",
+			key);
 	if (!strcmp(key, "period") || !strcmp(key, "freq")) {
 		event->attr.sample_period = value;
 		event->attr.freq = !strcmp(key, "freq");
@@ -130,6 +135,11 @@ static bool find_pmu(struct event *event, const char *devices, const char *name)
 	return true;
 }
 
+static bool is_usable(const struct trace_unit *unit, const struct pmu *pmu)
+{
+	return !unit->is_usable || unit->is_usable(pmu);
+}
+
 /* "PMU/TERMS/MODIFIERS" */
 static int add_pmu_event(event_vec *events, struct event event, const char *devices, char *text,
 			 struct error *err)
@@ -147,7 +157,8 @@ static int add_pmu_event(event_vec *events, struct event event, const char *devi
 	for (size_t i = 0; i < ARRAY_SIZE(trace_units); i++)
 		if (!strcmp(name, trace_units[i]->pmu_name))
 			event.unit = trace_units[i];
-	if (!find_pmu(&event, devices, name)) {
+	if (!find_pmu(&event, devices, name) ||
+	    (event.unit && !is_usable(event.unit, &event.pmu))) {
 		if (event.unit)
 			return error_set(err, ENODEV, "%s, or leave out -e to take samples",
 					 event.unit->explain_absence());
@@ -263,7 +274,8 @@ int event_parse_list(event_vec *events, const char *devices, const char *list, s
 const struct trace_unit *event_find_trace_unit(const char *devices, struct pmu *pmu)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(trace_units); i++)
-		if (pmu_find(pmu, devices, trace_units[i]->pmu_name))
+		if (pmu_find(pmu, devices, trace_units[i]->pmu_name) &&
+		    is_usable(trace_units[i], pmu))
 			return trace_units[i];
 	return NULL;
 }

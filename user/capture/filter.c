@@ -181,7 +181,7 @@ static int check_clause(const struct clause *clause, const struct target *target
 int filter_resolve(struct filter *filter, const char *text, const struct target *target,
 		   const struct event *trace, struct error *err)
 {
-	u64 ranges = pmu_capability(&trace->pmu, trace->unit->address_ranges);
+	u64 ranges = trace->unit->count_address_ranges(&trace->pmu);
 	__autofree char *program = default_file(target, trace), *copy = xstrdup(text);
 	struct image_set images = {};
 	char *rest = copy;

@@ -70,7 +70,7 @@ void flight_save(struct stream *stream)
 	if (!unsaved.size)
 		return;
 	stream_slice(stream, unsaved.offset, unsaved.size, parts);
-	trace_send(stream->output, &stream->queue, unsaved.offset, parts);
+	trace_send_snapshot(stream->output, &stream->queue, unsaved.offset, parts);
 
 	stream->saved_head = unsaved.offset + unsaved.size;
 	stream->block_hashes = xrealloc(stream->block_hashes, blocks * sizeof(u32));
@@ -113,8 +113,8 @@ void flight_save_departed(struct flight *flight, struct trace_output *output)
 	struct departed *departed;
 
 	STAILQ_FOREACH(departed, &flight->departed, link)
-		trace_send(output, &departed->queue, departed->offset,
-			   (struct iovec[2]){ { departed->trace, departed->size } });
+		trace_send_snapshot(output, &departed->queue, departed->offset,
+				    (struct iovec[2]){ { departed->trace, departed->size } });
 	flight_free(flight);
 }
 

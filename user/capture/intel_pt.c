@@ -53,7 +53,8 @@ static u64 switch_records(const struct trace_setup *setup)
 	return setup->system_wide ? SWITCHES_OF_ALL : SWITCHES_OF_TARGET;
 }
 
-static void send_info(const struct pmu *pmu, const struct trace_setup *setup, struct sink *sink)
+static void send_info(const struct pmu *pmu, const struct perf_event_attr *attr,
+		      const struct trace_setup *setup, struct sink *sink)
 {
 	__autofree char *nonturbo_ratio = pmu_read(pmu, ".", "max_nonturbo_ratio");
 	struct processor processor = processor_identify();
@@ -102,18 +103,23 @@ static const char *explain_absence(void)
 	return "this processor has no Intel PT; Intel's have it from Broadwell on";
 }
 
-static const struct trace_feature features[] = {
-	{ "mtc", "fine timestamps" },
-	{ "psb_cyc", "cycle counts" },
-	{ "ptwrite", "PTWRITE" },
-	{},
-};
+static u64 count_address_ranges(const struct pmu *pmu)
+{
+	return pmu_capability(pmu, "num_address_ranges");
+}
+
+static char *describe(const struct pmu *pmu)
+{
+	return concat(pmu_capability(pmu, "mtc") ? ", fine timestamps" : "",
+		      pmu_capability(pmu, "psb_cyc") ? ", cycle counts" : "",
+		      pmu_capability(pmu, "ptwrite") ? ", PTWRITE" : "", NULL);
+}
 
 const struct trace_unit intel_pt_unit = {
 	.pmu_name = "intel_pt",
 	.title = "Intel PT",
-	.address_ranges = "num_address_ranges",
-	.features = features,
+	.count_address_ranges = count_address_ranges,
+	.describe = describe,
 	.set_defaults = set_defaults,
 	.send_info = send_info,
 	.read_counter = processor_read_tsc,

@@ -250,6 +250,8 @@ static void put_channel(struct nlmsghdr *request, const struct module_channel *c
 	if (channel->min_aux_pages)
 		mnl_attr_put_u32(request, AUXTAP_A_CHANNEL_MIN_AUX_PAGES, channel->min_aux_pages);
 	mnl_attr_put_u32(request, AUXTAP_A_CHANNEL_STALL_WAKEUPS, channel->stall_wakeups);
+	if (channel->aux_wakeups)
+		mnl_attr_put_u32(request, AUXTAP_A_CHANNEL_AUX_WAKEUPS, channel->aux_wakeups);
 	put_flag(request, AUXTAP_A_CHANNEL_OVERWRITE, channel->overwrite);
 	put_flag(request, AUXTAP_A_CHANNEL_PAUSABLE, channel->pausable);
 	if (channel->cpus)

@@ -22,6 +22,7 @@ struct module_channel {
 	u32 data_pages;
 	u32 aux_pages;
 	u32 min_aux_pages;
+	u32 aux_wakeups; /* or 0 for the usual number */
 	u32 stall_wakeups;
 	bool overwrite;
 	bool pausable;

@@ -89,7 +89,8 @@ static struct ring_range aux_ring(const struct planner *planner)
 		return (struct ring_range){ planner->options->aux_bytes,
 					    planner->options->aux_bytes };
 	if (planner->per_cpu)
-		return cpu_aux;
+		return (struct ring_range){ planner->plan->trace_rings.cpu_bytes ?: cpu_aux.usual,
+					    cpu_aux.least };
 	return planner->plan->lossless && !planner->options->snapshots ? stalling_thread_aux :
 									 thread_aux;
 }
@@ -284,6 +285,15 @@ static u32 side_band_stall_wakeups(const struct planner *planner, u64 ring_bytes
 	return planner->plan->lossless ? ring_bytes / SIDE_BAND_RECORD_BYTES : 0;
 }
 
+static void finish_trace_rings(const struct planner *planner, struct module_channel *rings)
+{
+	const struct trace_rings *needs = &planner->plan->trace_rings;
+
+	rings->aux_wakeups = needs->wakeups;
+	if (rings->stall_wakeups && needs->wakeups)
+		rings->stall_wakeups = needs->wakeups / 2;
+}
+
 static int finish_channel(const struct planner *planner, size_t index, struct error *err)
 {
 	struct module_channel *rings = &planner->plan->config.channels[index];
@@ -298,6 +308,8 @@ static int finish_channel(const struct planner *planner, size_t index, struct er
 	attr->wakeup_watermark = ring_bytes / WAKEUPS_PER_RING;
 	rings->stall_wakeups = planner->plan->lossless && !rings->overwrite ? STALL_WAKEUPS : 0;
 
+	if (channel->role == ROLE_TRACE)
+		finish_trace_rings(planner, rings);
 	if (channel->role == ROLE_SIDE_BAND) {
 		/* A mapped file can be read through /proc only while its process lives. */
 		attr->wakeup_watermark = 1;
@@ -383,9 +395,13 @@ int plan_make(struct plan *plan, const struct capture_options *options, const ev
 	if (options->hold_timeout_ms)
 		plan->config.hold_timeout_ms = options->hold_timeout_ms;
 
+	vec_for_each(event, events)
+		if (event->unit)
+			plan->trace_rings = event->unit->rings;
+
 	add_channels(&planner, events, false);
-	if (choose(options->per_cpu, target->kind == TARGET_SYSTEM || target->on_some_cpus ||
-					     !suits_per_thread(&planner)))
+	if (choose(options->per_cpu, plan->trace_rings.cpu_bytes || target->kind == TARGET_SYSTEM ||
+					     target->on_some_cpus || !suits_per_thread(&planner)))
 		add_channels(&planner, events, true);
 
 	ret = fit_rings(&planner, err);

@@ -83,5 +83,5 @@ void preamble_send(struct sink *sink, const struct plan *plan, const struct trac
 	if (setup->time.cap_user_time_zero)
 		sink->record(sink, &setup->time.header);
 	if (plan->trace)
-		plan->trace->unit->send_info(&plan->trace->pmu, setup, sink);
+		plan->trace->unit->send_info(&plan->trace->pmu, &plan->trace->attr, setup, sink);
 }

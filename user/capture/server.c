@@ -39,6 +39,8 @@ static void add_stream(struct server *server, const struct auxtap_message *messa
 		vec_push(&server->streams, NULL);
 	server->streams.items[message->stream] = stream;
 
+	if (role == ROLE_TRACE)
+		server->output.trace_id = stream->who.id;
 	if (role == ROLE_SWITCHES)
 		map_slot(&server->switch_streams, message->cpu)->pointer = stream;
 	if (role == ROLE_TRACE && message->flags & AUXTAP_MSG_F_LATE)

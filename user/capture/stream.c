@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sys/mman.h>
 
+#include "capture/clock.h"
 #include "capture/stream.h"
 
 /* The acquire orders the kernel's writes to a ring before our reads of it. */
@@ -75,6 +76,8 @@ static void send_aux(struct stream *stream, struct record_aux record)
 
 	stream->described = end;
 	stream->who.time = record.trailer.time;
+	if (record.flags & PERF_AUX_FLAG_COLLISION && !(record.flags & PERF_AUX_FLAG_TRUNCATED))
+		stream->output->gaps++;
 	if (record.flags & PERF_AUX_FLAG_TRUNCATED) {
 		stream->was_stopped = true;
 		/* Each attempt to start on a ring that is still full reports the same gap. */
@@ -98,7 +101,7 @@ static void make_up_aux(struct stream *stream, u64 end, u64 flags)
 		.header = { .type = PERF_RECORD_AUX, .size = sizeof(record) },
 		.offset = stream->described,
 		.size = end - stream->described,
-		.flags = flags,
+		.flags = flags | stream->output->rings->mark_flags,
 		.trailer = stream->who,
 	};
 
@@ -206,4 +209,22 @@ void stream_drain_trace(struct stream *stream)
 	stream_slice(stream, tail, stream->marked_head - tail, parts);
 	trace_send(stream->output, &stream->queue, tail, parts);
 	store_tail(&stream->control->aux_tail, stream->marked_head);
+}
+
+void trace_send_snapshot(struct trace_output *output, struct trace_queue *queue, u64 offset,
+			 const struct iovec parts[2])
+{
+	struct record_aux record = {
+		.header = { .type = PERF_RECORD_AUX, .size = sizeof(record) },
+		.offset = queue->base + offset,
+		.size = parts[0].iov_len + parts[1].iov_len,
+		.flags = output->rings->mark_flags,
+		.trailer = { -1, queue->tid, .cpu = queue->cpu, .id = output->trace_id },
+	};
+
+	if (output->rings->needs_marks) {
+		record.trailer.time = perf_clock_read().now;
+		output->sink->record(output->sink, &record.header);
+	}
+	trace_send(output, queue, offset, parts);
 }

@@ -20,6 +20,8 @@ struct trace_queue {
 struct trace_output {
 	struct sink *sink;
 	const struct trace_unit *unit;
+	const struct trace_rings *rings;
+	u64 trace_id; /* of the trace channel, for record trailers */
 	u32 queues;
 	u64 bytes;
 	u64 gaps;
@@ -73,5 +75,9 @@ void stream_join(void *out, const struct iovec parts[2]);
 /* @offset is within the queue's current stream. */
 void trace_send(struct trace_output *output, struct trace_queue *queue, u64 offset,
 		const struct iovec parts[2]);
+
+/* The same, after an AUX record in place of the kernel's if the unit needs one. */
+void trace_send_snapshot(struct trace_output *output, struct trace_queue *queue, u64 offset,
+			 const struct iovec parts[2]);
 
 #endif

@@ -15,25 +15,38 @@ struct trace_setup {
 	const char *filter; /* or NULL */
 };
 
-struct trace_feature {
-	const char *capability;
-	const char *title;
+/* What a unit needs of its rings. A zeroed one asks for nothing special. */
+struct trace_rings {
+	u64 cpu_bytes;	  /* if not 0, rings are per CPU by default, and this large */
+	u32 wakeups;	  /* in each turn */
+	bool needs_marks; /* a reader needs an AUX record even for a snapshot */
+	u64 mark_flags;
 };
 
 struct trace_unit {
 	const char *pmu_name;
 	const char *title;
-	const char *address_ranges;	      /* the capability that counts its filters */
-	const struct trace_feature *features; /* those worth a mention, up to an empty one */
+	u64 (*count_address_ranges)(const struct pmu *pmu);
+	/* What else is worth a mention, each after a comma. The caller frees it. */
+	char *(*describe)(const struct pmu *pmu);
 	void (*set_defaults)(const struct pmu *pmu, struct perf_event_attr *attr);
-	void (*send_info)(const struct pmu *pmu, const struct trace_setup *setup,
-			  struct sink *sink);
+	struct trace_rings rings;
+	/* Optional: whether a PMU that exists can be recorded from. */
+	bool (*is_usable)(const struct pmu *pmu);
+	void (*send_info)(const struct pmu *pmu, const struct perf_event_attr *attr,
+			  const struct trace_setup *setup, struct sink *sink);
 	/* The counter that its timestamps come from. */
 	u64 (*read_counter)(void);
 	/* Why this machine might not have it: "cause; next step". */
 	const char *(*explain_absence)(void);
 };
 
-extern const struct trace_unit intel_pt_unit;
+extern const struct trace_unit intel_pt_unit, coresight_unit;
+
+#ifdef __aarch64__
+#define NATIVE_TRACE_UNIT coresight_unit
+#else
+#define NATIVE_TRACE_UNIT intel_pt_unit
+#endif
 
 #endif

@@ -37,7 +37,7 @@ static void explain_recording(const struct recording *recording)
 		cli_note("%s gap%s between snapshots", TEXT_COUNTED(gaps));
 	else if (gaps)
 		cli_note(
-			"%s gap%s where a trace buffer was full or not saved, so counts are too low; record again with 'auxtap record --lossless', or larger buffers (-m)",
+			"%s gap%s where a trace buffer was full, wrapped or was not saved, so counts are too low; record again with larger buffers (-m), and with 'auxtap record --lossless'",
 			TEXT_COUNTED(gaps));
 	if (recording->paused_ns)
 		cli_note("tracing was paused on purpose for %.1f ms",

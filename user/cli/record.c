@@ -215,7 +215,7 @@ const struct command record_command = {
 		"\n"
 		"  -o FILE              write here, not to perf.data; what is there becomes FILE.old\n"
 		"  --self-contained     carry every binary, so that any machine can decode the file\n"
-		"  -e EVENT,...         as perf has them; by default intel_pt//u, else samples\n"
+		"  -e EVENT,...         as perf has them; by default user-mode trace, else samples\n"
 		"  -F HERTZ, -c PERIOD  how often to sample\n"
 		"  -g                   add call chains to samples\n"
 		"  --filter FILTER      'filter SYMBOL [@ FILE]', 'filter * @ FILE' or 'tracestop ...'\n"

@@ -45,13 +45,10 @@ static bool check_perf_events(void)
 
 static char *describe_unit(const struct trace_unit *unit, const struct pmu *pmu)
 {
-	char *text = xasprintf("%s, with %" PRIu64 " address filters", unit->title,
-			       pmu_capability(pmu, unit->address_ranges));
+	__autofree char *features = unit->describe(pmu);
 
-	for (const struct trace_feature *feature = unit->features; feature->title; feature++)
-		if (pmu_capability(pmu, feature->capability))
-			text = reconcat(text, text, ", ", feature->title, NULL);
-	return text;
+	return xasprintf("%s, with %" PRIu64 " address filters%s", unit->title,
+			 unit->count_address_ranges(pmu), features);
 }
 
 static void check_trace_unit(void)
@@ -60,7 +57,7 @@ static void check_trace_unit(void)
 	const struct trace_unit *unit = event_find_trace_unit(PMU_DEVICES, &pmu);
 	__autofree char *description = unit ? describe_unit(unit, &pmu) : NULL;
 
-	tell("trace unit", unit, description ?: intel_pt_unit.explain_absence());
+	tell("trace unit", unit, description ?: NATIVE_TRACE_UNIT.explain_absence());
 }
 
 static bool check_default_event(void)

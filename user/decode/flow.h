@@ -134,6 +134,12 @@ void flow_restore(struct flow *flow, const struct flow_bookmark *bookmark);
 /* For a trace without timestamps: what follows was written between these two times. */
 void flow_set_bounds(struct flow *flow, u64 earliest, u64 latest);
 
+/* Timestamps have taken over from those. */
+static inline void flow_drop_bounds(struct flow *flow)
+{
+	flow->locator.latest = 0;
+}
+
 /* Time need not be passed on until it reaches flow_deadline(), and never goes back. */
 void flow_set_time(struct flow *flow, u64 time);
 

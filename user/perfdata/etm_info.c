@@ -2,12 +2,6 @@
 /* Sets CoreSight's sources up from a recording's AUXTRACE_INFO and hardware ID records. */
 #include "perfdata/recording.h"
 
-#define LAST_HEADER_VERSION 2
-
-#define MAGIC_ETM3 0x3030303030303030ULL
-#define MAGIC_ETM4 0x4040404040404040ULL
-#define MAGIC_ETE  0x5050505050505050ULL
-
 /* Version 0 has no counts. */
 #define ETM3_WORDS_V0 4
 #define ETM4_WORDS_V0 7
@@ -25,15 +19,13 @@ enum {
 	WORDS
 };
 
-#define TS_SOURCE_VIRTUAL 1
-
 /* ETMv3's block has its trace ID in the same place as the others. */
 static struct etm_source read_source(struct cursor *words, u64 version)
 {
 	u64 magic = cursor_u64(words), values[WORDS];
 	struct etm_source source = { .cpu = (s32)cursor_u64(words),
 				     .tid = -1,
-				     .is_foreign = magic == MAGIC_ETM3 };
+				     .is_foreign = magic == CS_ETM_MAGIC_ETM3 };
 	u64 count = version ? cursor_u64(words) : source.is_foreign ? ETM3_WORDS_V0 : ETM4_WORDS_V0;
 	struct cursor block = cursor_split(words, min(count, UINT32_MAX) * sizeof(u64));
 
@@ -41,12 +33,13 @@ static struct etm_source read_source(struct cursor *words, u64 version)
 		values[i] = cursor_u64(&block);
 	source.registers =
 		(struct etm_registers){ values[CONFIGR], values[IDR0], values[IDR1],
-					values[IDR2],	 values[IDR8], magic == MAGIC_ETE };
+					values[IDR2],	 values[IDR8], magic == CS_ETM_MAGIC_ETE };
 	source.trace_id = values[TRACEIDR] % ETM_TRACE_IDS;
 	source.has_kernel_time =
-		values[magic == MAGIC_ETE ? ETE_TS_SOURCE : TS_SOURCE_OR_DEVARCH] ==
-		TS_SOURCE_VIRTUAL;
-	words->overrun |= magic != MAGIC_ETM3 && magic != MAGIC_ETM4 && magic != MAGIC_ETE;
+		values[magic == CS_ETM_MAGIC_ETE ? ETE_TS_SOURCE : TS_SOURCE_OR_DEVARCH] ==
+		CS_ETM_TS_SOURCE_VIRTUAL;
+	words->overrun |= magic != CS_ETM_MAGIC_ETM3 && magic != CS_ETM_MAGIC_ETM4 &&
+			  magic != CS_ETM_MAGIC_ETE;
 	return source;
 }
 
@@ -59,11 +52,11 @@ void recording_read_etm_info(struct recording *recording, struct cursor words)
 
 	recording->queues.snapshots = cursor_u64(&words);
 	etm_format_init(etm);
-	while (version <= LAST_HEADER_VERSION && cpus-- && !words.overrun) {
+	while (version <= CS_ETM_HEADER_VERSION && cpus-- && !words.overrun) {
 		vec_push(&etm->sources, read_source(&words, version));
 		has_foreign |= vec_last(&etm->sources)->is_foreign;
 	}
-	if (version > LAST_HEADER_VERSION || words.overrun) {
+	if (version > CS_ETM_HEADER_VERSION || words.overrun || !etm->sources.count) {
 		recording_warn(recording,
 			       "the CoreSight header (version %" PRIu64
 			       ") is damaged or too new; upgrade auxtap, or record again",
@@ -100,7 +93,7 @@ void recording_read_hardware_id(struct recording *recording, const struct record
 	u64 value = cursor_u64(&body);
 	u32 sink = value >> 56 ? (u32)(value >> 8) : 0;
 
-	if (recording->format != &etm->format || !etm->sources.count)
+	if (recording->format != &etm->format)
 		return;
 	if (value >> 60) {
 		recording_warn(recording, "a CoreSight trace ID record is too new; upgrade auxtap");

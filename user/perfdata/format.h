@@ -112,6 +112,15 @@ enum intel_pt_info_word {
 	INTEL_PT_INFO_WORDS
 };
 
+/* For CoreSight, a header is followed by a block for each CPU, which starts with one of these. */
+#define CS_ETM_HEADER_VERSION 2
+#define CS_ETM_MAGIC_ETM3     0x3030303030303030ULL
+#define CS_ETM_MAGIC_ETM4     0x4040404040404040ULL
+#define CS_ETM_MAGIC_ETE      0x5050505050505050ULL
+
+/* A unit with this has the timestamps that perf's time comes from. */
+#define CS_ETM_TS_SOURCE_VIRTUAL 1
+
 /* Followed by @size bytes of trace, zero-padded to a multiple of 8, outside @header.size. */
 struct perf_record_auxtrace {
 	struct perf_event_header header;

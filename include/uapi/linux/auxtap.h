@@ -141,6 +141,8 @@ enum auxtap_attribute {
  * @AUXTAP_A_CHANNEL_CPUS: array of u32, a bitmap. Limits the per-CPU layout to these CPUs.
  * @AUXTAP_A_CHANNEL_FILTER: u64, the address of a string for PERF_EVENT_IOC_SET_FILTER. It is
  *	read for each new event, so it must stay valid while the session is served.
+ * @AUXTAP_A_CHANNEL_AUX_WAKEUPS: u32, from 1 to AUXTAP_AUX_WAKEUPS, which is the default. How many
+ *	wake-ups one turn of the AUX ring gives.
  * @__AUXTAP_A_CHANNEL_COUNT: the number of attributes
  */
 enum auxtap_channel_attribute {
@@ -154,6 +156,7 @@ enum auxtap_channel_attribute {
 	AUXTAP_A_CHANNEL_STALL_WAKEUPS,
 	AUXTAP_A_CHANNEL_CPUS,
 	AUXTAP_A_CHANNEL_FILTER,
+	AUXTAP_A_CHANNEL_AUX_WAKEUPS,
 	__AUXTAP_A_CHANNEL_COUNT
 };
 

@@ -20,6 +20,7 @@ struct etm_decoder {
 	struct flow *flow;
 	const struct etm_source *sources[ETM_TRACE_IDS]; /* of the queue's sink */
 	const struct etm_source *first_source;
+	bool per_cpu;
 
 	struct aux_piece piece;
 	struct carry carry;
@@ -35,6 +36,7 @@ static void *etm_open(const struct trace_format *format, const struct aux_queue 
 
 	etm->format = container_of(format, const struct etm_format, format);
 	etm->flow = flow;
+	etm->per_cpu = queue->cpu >= 0;
 	sink = map_get(&etm->format->sinks,
 		       etm_owner_key((struct aux_owner){ queue->tid, queue->cpu }));
 	vec_for_each(source, &etm->format->sources) {
@@ -58,16 +60,17 @@ static const struct etm_source *raw_source(const struct etm_decoder *etm)
 static void begin_lane(struct etm_decoder *etm, struct lane *lane, const struct etm_source *source)
 {
 	const struct aux_piece *piece = &etm->piece;
-	/* On a shared sink, whoever drained it is not the thread that another CPU ran. */
-	s32 writer =
-		piece->writer.cpu < 0 || piece->writer.cpu == source->cpu ? piece->writer.tid : -1;
+	/* Whoever drained a CPU's buffer need not be the only thread in it, so times are better. */
+	bool is_writers =
+		!etm->per_cpu || (!etm->format->format.timed && piece->writer.cpu == source->cpu);
+	s32 writer = is_writers ? piece->writer.tid : -1;
 
 	lane->stream.format = etm->format;
 	lane->stream.source = source;
 	lane->stream.flow = etm->flow;
 	lane->is_begun = true;
 	flow_open_stream(etm->flow, source->tid >= 0 ? source->tid : writer, source->cpu);
-	flow_set_bounds(etm->flow, piece->earliest, etm->format->format.timed ? 0 : piece->latest);
+	flow_set_bounds(etm->flow, piece->earliest, piece->latest);
 	etm_stream_reset(&lane->stream);
 }
 

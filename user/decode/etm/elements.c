@@ -168,6 +168,7 @@ static void on_timestamp(struct etm_stream *stream, u64 ticks)
 	if (time >= flow_deadline(stream->flow))
 		etm_flush(stream);
 	flow_set_time(stream->flow, time);
+	flow_drop_bounds(stream->flow);
 }
 
 void etm_execute(struct etm_stream *stream, const struct etm_packet *element)
