@@ -18,6 +18,7 @@ every_call_of_every_thread() {
 
 stock_perf_agrees() {
 	need_program perf
+	has_pmu intel_pt || skip "Debian's perf cannot decode CoreSight"
 	record_500_threads "$1"
 	perf_calls leaf >callers
 	expect "calls" "$(wc -l <callers)" = 500000

@@ -35,6 +35,23 @@ counts_are_exact_with() {
 	expect "calls of each" "$(distinct calls 'sym == "leaf"')" = 1000
 }
 
+# $1 is the layout. The worker's history fits into the default buffer, which so never wraps.
+a_late_worker_triggers() {
+	need_trbe
+	record "$1" --trigger trigger_point -- "$programs/puppet" churn 10 trigger 1234
+	report
+	expect_calls history 1234
+	expect_no_loss
+}
+
+a_wrap_within_a_snapshot_is_a_gap() {
+	need_trbe
+	record --per-thread -S -m ,64K -- "$programs/puppet" call 200000
+	report
+	expect "gaps and decode errors" "$(total gaps) $(total decode_errors)" = "1 0"
+	expect "calls that were not overwritten" "$(sum calls leaf)" -lt 100000
+}
+
 another_sink_is_refused() {
 	need_trbe
 	expect_status 1 "leave out '@tmc_etr0'" "$auxtap" record -e cs_etm/@tmc_etr0/u true
@@ -43,4 +60,6 @@ another_sink_is_refused() {
 run_tests \
 	busy_threads_lose_little_and_show_it \
 	"counts_are_exact_with cs_etm/"{retstack,timestamp=0,contextid=0}"/u" \
+	"a_late_worker_triggers "{--per-thread,--per-cpu} \
+	a_wrap_within_a_snapshot_is_a_gap \
 	another_sink_is_refused

@@ -17,6 +17,7 @@ struct departed {
 	struct trace_queue queue;
 	u64 offset;
 	size_t size;
+	size_t before_wrap;
 	u8 trace[];
 };
 
@@ -104,6 +105,7 @@ void flight_keep(struct flight *flight, struct stream *stream)
 				       .size = unsaved.size };
 	stream_slice(stream, unsaved.offset, unsaved.size, parts);
 	stream_join(departed->trace, parts);
+	departed->before_wrap = parts[0].iov_len;
 	STAILQ_INSERT_TAIL(&flight->departed, departed, link);
 	flight->departed_bytes += sizeof(*departed) + departed->size;
 }
@@ -113,8 +115,11 @@ void flight_save_departed(struct flight *flight, struct trace_output *output)
 	struct departed *departed;
 
 	STAILQ_FOREACH(departed, &flight->departed, link)
-		trace_send_snapshot(output, &departed->queue, departed->offset,
-				    (struct iovec[2]){ { departed->trace, departed->size } });
+		trace_send_snapshot(
+			output, &departed->queue, departed->offset,
+			(struct iovec[2]){ { departed->trace, departed->before_wrap },
+					   { departed->trace + departed->before_wrap,
+					     departed->size - departed->before_wrap } });
 	flight_free(flight);
 }
 

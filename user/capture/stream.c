@@ -211,20 +211,33 @@ void stream_drain_trace(struct stream *stream)
 	store_tail(&stream->control->aux_tail, stream->marked_head);
 }
 
-void trace_send_snapshot(struct trace_output *output, struct trace_queue *queue, u64 offset,
-			 const struct iovec parts[2])
+static void mark_snapshot(struct trace_output *output, const struct trace_queue *queue, u64 offset,
+			  u64 size, u64 flags)
 {
 	struct record_aux record = {
 		.header = { .type = PERF_RECORD_AUX, .size = sizeof(record) },
 		.offset = queue->base + offset,
-		.size = parts[0].iov_len + parts[1].iov_len,
-		.flags = output->rings->mark_flags,
-		.trailer = { -1, queue->tid, .cpu = queue->cpu, .id = output->trace_id },
+		.size = size,
+		.flags = flags | output->rings->mark_flags,
+		.trailer = { -1, queue->tid, perf_clock_read().now, queue->cpu,
+			     .id = output->trace_id },
 	};
 
+	output->sink->record(output->sink, &record.header);
+}
+
+void trace_send_snapshot(struct trace_output *output, struct trace_queue *queue, u64 offset,
+			 const struct iovec parts[2])
+{
+	/* Such a unit stops at the end of the ring, until its interrupt is served. */
 	if (output->rings->needs_marks) {
-		record.trailer.time = perf_clock_read().now;
-		output->sink->record(output->sink, &record.header);
+		mark_snapshot(output, queue, offset, parts[0].iov_len,
+			      parts[1].iov_len ? PERF_AUX_FLAG_COLLISION : 0);
+		if (parts[1].iov_len) {
+			mark_snapshot(output, queue, offset + parts[0].iov_len, parts[1].iov_len,
+				      0);
+			output->gaps++;
+		}
 	}
 	trace_send(output, queue, offset, parts);
 }

@@ -34,7 +34,7 @@ static void explain_recording(const struct recording *recording)
 		cli_note("%s gap%s where trace is missing from the file, so counts are too low",
 			 TEXT_COUNTED(gaps));
 	else if (gaps && recording->queues.snapshots)
-		cli_note("%s gap%s between snapshots", TEXT_COUNTED(gaps));
+		cli_note("%s gap%s between snapshots, or where a TRBE wrapped", TEXT_COUNTED(gaps));
 	else if (gaps)
 		cli_note(
 			"%s gap%s where a trace buffer was full, wrapped or was not saved, so counts are too low; record again with larger buffers (-m), and with 'auxtap record --lossless'",

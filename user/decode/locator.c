@@ -57,11 +57,36 @@ static bool is_mapped(const struct locator *locator, u64 address)
 	return history_mapping(locator->history, locator->task, address, locator->now, &valid);
 }
 
+static s32 current_tid(const struct locator *locator)
+{
+	return locator->tid < 0 ? locator->task->tid : locator->tid;
+}
+
+/* Without timestamps, execs may have gone by in another stream, or in trace that was overwritten.
+ */
+static u64 unseen_exec_time(const struct locator *locator, u64 address)
+{
+	const struct task *task;
+
+	if (!locator->latest || is_mapped(locator, address))
+		return 0;
+	for (u64 time = locator->now;
+	     (task = history_next_exec(locator->history, current_tid(locator), time)) &&
+	     task->since <= locator->latest;
+	     time = task->since) {
+		struct period valid = PERIOD_ALWAYS;
+
+		if (address_space_find(task->space, address, task->since, &valid))
+			return task->since;
+	}
+	return 0;
+}
+
 /* A new program always begins at the entry point of its interpreter, or at its own. */
 static u64 exec_time(const struct locator *locator, u64 address, bool after_syscall)
 {
-	s32 tid = locator->tid < 0 ? locator->task->tid : locator->tid;
-	const struct task *next = history_next_exec(locator->history, tid, locator->now);
+	const struct task *next =
+		history_next_exec(locator->history, current_tid(locator), locator->now);
 	struct period valid = PERIOD_ALWAYS;
 	const struct mapping *mapping;
 	struct code_address place;
@@ -69,10 +94,9 @@ static u64 exec_time(const struct locator *locator, u64 address, bool after_sysc
 	if (!next || (!after_syscall && is_mapped(locator, address)))
 		return 0;
 	mapping = address_space_find(next->space, address, next->since, &valid);
+	if (!mapping)
+		return 0;
 	place = mapping_resolve(mapping, address);
-	/* The exec may have been traced in another stream. */
-	if (mapping && next->since <= locator->latest && !is_mapped(locator, address))
-		return next->since;
 	if (!place.image || (!place.image->problem && place.address != place.image->entry))
 		return 0;
 	return place.image->problem && is_mapped(locator, address) ? 0 : mapping->since;
@@ -85,7 +109,10 @@ u64 locator_reentry_time(const struct locator *locator, const struct reentry *re
 	if (next && (!locator->task || next->vacated <= locator->now ||
 		     (!reentry->resumes && next->since < reentry->latest)))
 		return next->since;
-	return locator->task ? exec_time(locator, reentry->address, reentry->after_syscall) : 0;
+	if (!locator->task)
+		return 0;
+	return exec_time(locator, reentry->address, reentry->after_syscall) ?:
+		       unseen_exec_time(locator, reentry->address);
 }
 
 static bool same_code(const struct mapping *a, const struct mapping *b)
