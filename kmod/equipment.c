@@ -98,7 +98,8 @@ int auxtap_equipment_add(struct auxtap_thread *thread, const struct auxtap_messa
 		u16 channel = channel_of_slot(session, slot);
 		struct file *file;
 
-		if (equipment->events[slot])
+		if (equipment->events[slot] ||
+		    (equipment->side_band_only && session->config.channels[channel].pausable))
 			continue;
 		if (auxtap_is_per_cpu(session))
 			file = open_redirected(thread, &session->config.channels[channel],

@@ -30,17 +30,6 @@ static struct auxtap_thread *find_followed(struct auxtap_session *session,
 	return NULL;
 }
 
-/* Whether the session traces @task. */
-bool auxtap_follow_covers(struct auxtap_session *session, const struct task_struct *task)
-{
-	bool covered;
-
-	raw_spin_lock_irq(&session->lock);
-	covered = session->targets.scope == AUXTAP_SCOPE_SYSTEM || find_followed(session, task);
-	raw_spin_unlock_irq(&session->lock);
-	return covered;
-}
-
 /* Kernel threads and io_uring workers run no user code, and the server must never be held. */
 static bool can_follow(struct auxtap_session *session, struct task_struct *task)
 {
@@ -75,7 +64,8 @@ void auxtap_follow_restock(struct auxtap_session *session)
  * PF_EXITING before its exit probe takes the lock, so either that finds the record or we see the
  * flag.
  */
-static struct auxtap_thread *follow(struct auxtap_session *session, struct task_struct *task)
+static struct auxtap_thread *follow_as_bystander(struct auxtap_session *session,
+						 struct task_struct *task)
 {
 	struct auxtap_targets *targets = &session->targets;
 	struct auxtap_thread *thread = find_followed(session, task);
@@ -90,7 +80,6 @@ static struct auxtap_thread *follow(struct auxtap_session *session, struct task_
 	targets->nr_spares--;
 	list_move_tail(&thread->link, &targets->threads);
 	hash_add(targets->followed, &thread->followed_link, (unsigned long)task);
-	auxtap_stat_add(session, AUXTAP_STAT_THREADS, 1);
 
 	kref_init(&thread->ref);
 	kref_get(&session->ref);
@@ -101,16 +90,33 @@ static struct auxtap_thread *follow(struct auxtap_session *session, struct task_
 	thread->exec_id = READ_ONCE(task->self_exec_id);
 	thread->unannounced = true;
 	thread->unheld = true;
+	thread->bystander = true;
 	INIT_LIST_HEAD(&thread->equipment.link);
 	INIT_LIST_HEAD(&thread->agenda_link);
 	auxtap_thread_request(thread, AUXTAP_TODO_EQUIP);
 	return thread;
 }
 
+static struct auxtap_thread *follow(struct auxtap_session *session, struct task_struct *task)
+{
+	struct auxtap_thread *thread = follow_as_bystander(session, task);
+
+	if (thread && thread->bystander) {
+		thread->bystander = false;
+		auxtap_stat_add(session, AUXTAP_STAT_THREADS, 1);
+		/* After the bystanders: once it is announced, no mapping may go unrecorded. */
+		if (!thread->parked)
+			list_del_init(&thread->agenda_link);
+		auxtap_thread_request(thread, AUXTAP_TODO_EQUIP);
+	}
+	return thread;
+}
+
 static void unhash(struct auxtap_thread *thread)
 {
 	hash_del(&thread->followed_link);
-	auxtap_stat_add(thread->session, AUXTAP_STAT_THREADS, -1);
+	if (!thread->bystander)
+		auxtap_stat_add(thread->session, AUXTAP_STAT_THREADS, -1);
 }
 
 /* Lets go of a followed thread that lives on. */
@@ -146,7 +152,7 @@ void auxtap_follow_drop_all(struct auxtap_session *session)
 }
 
 /* One step of a scan, under RCU. Leaves the spares to the probes. */
-static int follow_running(struct auxtap_session *session, struct task_struct *task)
+static int follow_running(struct auxtap_session *session, struct task_struct *task, bool bystander)
 {
 	int err = 0;
 
@@ -155,7 +161,10 @@ static int follow_running(struct auxtap_session *session, struct task_struct *ta
 	if (err)
 		return err;
 	raw_spin_lock_irq(&session->lock);
-	follow(session, task);
+	if (bystander)
+		follow_as_bystander(session, task);
+	else
+		follow(session, task);
 	raw_spin_unlock_irq(&session->lock);
 	return 0;
 }
@@ -165,14 +174,15 @@ static int follow_running(struct auxtap_session *session, struct task_struct *ta
  * its probe fires: either the scan reaches it, or has passed its parent, which the probe then finds
  * followed.
  */
-static int follow_process(struct auxtap_session *session, struct task_struct *member)
+static int follow_process(struct auxtap_session *session, struct task_struct *member,
+			  bool bystanders)
 {
 	struct task_struct *task;
 	int err = 0;
 
 	rcu_read_lock();
 	for_each_thread(member, task) {
-		err = follow_running(session, task);
+		err = follow_running(session, task, bystanders);
 		if (err)
 			break;
 	}
@@ -182,7 +192,11 @@ static int follow_process(struct auxtap_session *session, struct task_struct *me
 
 static int follow_thread(struct auxtap_session *session, struct task_struct *task, bool awaits_exec)
 {
+	int err = follow_process(session, task, true);
 	struct auxtap_thread *thread;
+
+	if (err)
+		return err;
 
 	raw_spin_lock_irq(&session->lock);
 	thread = follow(session, task);
@@ -229,7 +243,7 @@ int auxtap_follow_task(struct auxtap_session *session, const struct perf_event *
 	if (READ_ONCE(proof->state) <= PERF_EVENT_STATE_EXIT)
 		err = -ESRCH;
 	else if (target == AUXTAP_TARGET_PROCESS)
-		err = follow_process(session, task);
+		err = follow_process(session, task, false);
 	else
 		err = follow_thread(session, task, target == AUXTAP_TARGET_COMMAND);
 	up_read(&task->signal->exec_update_lock);
@@ -251,7 +265,7 @@ static int scan_cgroup(struct auxtap_session *session)
 	drop_unless(session, in_cgroup);
 	for_each_process_thread(process, task)
 		if (!err && in_cgroup(session, task))
-			err = follow_running(session, task);
+			err = follow_running(session, task, false);
 	rcu_read_unlock();
 	return err;
 }
@@ -335,12 +349,15 @@ void auxtap_follow_free(struct auxtap_session *session)
 static void on_fork(struct auxtap_session *session, struct task_struct *child)
 {
 	struct auxtap_thread *parent = find_followed(session, current);
-	struct auxtap_thread *thread;
-	bool wanted = parent && session->config.inherit;
+	struct auxtap_thread *thread = NULL;
+	bool wanted = parent && !parent->bystander && session->config.inherit;
 
 	if (session->targets.scope == AUXTAP_SCOPE_CGROUP)
 		wanted = in_cgroup(session, child);
-	thread = wanted ? follow(session, child) : NULL;
+	if (wanted)
+		thread = follow(session, child);
+	else if (parent && same_thread_group(child, current))
+		thread = follow_as_bystander(session, child);
 	if (!thread)
 		return;
 
@@ -370,6 +387,12 @@ static void on_exec(struct auxtap_session *session, struct task_struct *task)
 		auxtap_session_server_gone(session);
 	if (!thread)
 		return;
+
+	/* The threads that it stood by are gone. */
+	if (thread->bystander) {
+		drop(thread);
+		return;
+	}
 
 	/* On this condition, begin_new_exec() has detached all perf events. */
 	if (get_dumpable(task->mm) != SUID_DUMP_USER) {

@@ -12,7 +12,6 @@ void auxtap_follow_set_scope(struct auxtap_session *session, enum auxtap_scope s
 void auxtap_follow_rescan(struct auxtap_session *session);
 void auxtap_follow_drop_all(struct auxtap_session *session);
 
-bool auxtap_follow_covers(struct auxtap_session *session, const struct task_struct *task);
 void auxtap_follow_restock(struct auxtap_session *session);
 void auxtap_follow_free(struct auxtap_session *session);
 

@@ -52,7 +52,8 @@ void auxtap_thread_request(struct auxtap_thread *thread, unsigned int todo)
 /* For a thread that never got events, and is no longer followed. */
 static bool may_have_been_missed(const struct auxtap_thread *thread)
 {
-	return thread->unheld && READ_ONCE(thread->session->state) != AUXTAP_STATE_PAUSED;
+	return thread->unheld && !thread->bystander &&
+	       READ_ONCE(thread->session->state) != AUXTAP_STATE_PAUSED;
 }
 
 static void delist(struct auxtap_thread *thread)
@@ -151,11 +152,33 @@ static u32 note_traced(struct auxtap_thread *thread)
 	return flags;
 }
 
+/*
+ * A thread that leaves a cgroup and comes back is followed anew, while its old events may still
+ * hold the trace unit: until the server's call returns, or until it has drained their streams.
+ */
+static bool may_be_in_own_way(struct auxtap_thread *thread)
+{
+	struct auxtap_stream *stream;
+	unsigned long id;
+
+	if (!thread->equipment.found_busy) {
+		thread->equipment.found_busy = true;
+		return true;
+	}
+	xa_for_each(&thread->session->streams, id, stream)
+		if (stream->thread && stream->thread != thread &&
+		    stream->thread->task == thread->task) {
+			thread->equipment.found_busy = false;
+			return true;
+		}
+	return false;
+}
+
 static void equip(struct service *service)
 {
 	struct auxtap_thread *thread = service->thread;
 	struct auxtap_equipment *equipment = &thread->equipment;
-	bool first = !auxtap_is_equipped(thread);
+	bool first = !auxtap_is_equipped(thread) || !equipment->counted;
 	enum auxtap_failure_cause cause;
 	int err;
 
@@ -163,9 +186,15 @@ static void equip(struct service *service)
 	/* It is exiting. Whether it ran untraced is settled when it retires. */
 	if (err == -ESRCH)
 		return;
+	if (err == -EBUSY && may_be_in_own_way(thread)) {
+		service->next_todo |= AUXTAP_TODO_EQUIP;
+		return;
+	}
 	if (err) {
 		equipment->failed = true;
 		tell_failure(service, cause, err);
+	} else if (equipment->side_band_only) {
+		return;
 	} else if (first) {
 		tell(service, AUXTAP_MSG_THREAD, note_traced(thread));
 		if (!equipment->counted)
@@ -307,7 +336,8 @@ static bool begin_service(struct auxtap_session *session, struct list_head *queu
 	service->thread = thread;
 	service->about.pid = thread->pid;
 	service->about.tid = thread->tid;
-	service->trigger = thread->trigger;
+	service->trigger = thread->bystander ? 0 : thread->trigger;
+	thread->equipment.side_band_only = thread->bystander;
 	service->todo = thread->todo;
 	service->stall = thread->stall;
 	thread->todo = 0;

@@ -32,9 +32,11 @@ struct auxtap_equipment {
 	struct auxtap_stream *streams[AUXTAP_MAX_CHANNELS]; /* its own, which hold those events */
 	unsigned int nr_streams;			    /* its own, until they are unmapped */
 	bool renewing;					    /* it waits for those to go */
-	bool failed;	  /* an event could not be made, and is not tried again */
-	bool counted;	  /* as traced or untraced */
-	bool awaits_exec; /* its pausable channels stay off */
+	bool failed;	     /* an event could not be made, and is not tried again */
+	bool counted;	     /* as traced or untraced */
+	bool awaits_exec;    /* its pausable channels stay off */
+	bool side_band_only; /* it gets no pausable channels */
+	bool found_busy;     /* the trace unit has refused it before */
 };
 
 /*
@@ -62,6 +64,8 @@ struct auxtap_thread {
 	bool unannounced;    /* see AUXTAP_MSG_F_UNANNOUNCED */
 	bool privileged;     /* see AUXTAP_FAILURE_PRIVILEGED */
 	bool exited;
+	/* It is not traced, but can map code for a thread that is, so it gets side-band events. */
+	bool bystander;
 
 	struct callback_head hold;
 	bool hold_queued;

@@ -153,6 +153,17 @@ static void call_library(long times)
 		version();
 }
 
+static void *library_thread(void *times)
+{
+	call_library((long)times);
+	return NULL;
+}
+
+static void call_library_in_thread(long times)
+{
+	run_in_thread(library_thread, times);
+}
+
 /* CPUs are numbered from 1 here, since every number is positive. */
 static void move_to_cpu(long number)
 {
@@ -254,6 +265,7 @@ static const struct {
 	{ "fault", fault_pages },
 	{ "trigger", trigger_in_thread },
 	{ "library", call_library },
+	{ "thread-library", call_library_in_thread },
 	{ "cpu", move_to_cpu },
 	{ "spin", spin },
 	{ "crowd", gather_crowd },

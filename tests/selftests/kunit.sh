@@ -7,7 +7,8 @@
 passed() {
 	local results=/sys/kernel/debug/kunit/$1/results
 
-	[ -d /sys/kernel/debug/kunit ] || skip "this kernel has no KUnit"
+	[ -d /sys/kernel/debug/kunit ] || [ "${AUXTAP_VM_KERNEL-}" = debug ] ||
+		skip "this kernel has no KUnit"
 	expect_text "$results" "^ok [0-9]+ $1\$"
 	expect_text "$results" 'fail:0 skip:0'
 }

@@ -39,6 +39,16 @@ one_thread() {
 	expect_exactly "$1"
 }
 
+code_mapped_by_an_untraced_thread() {
+	need_trace_unit
+	start_puppet
+	start_recording "$1" -t "$puppet"
+	tell thread-library 500 library 70 call 1
+	stop_recording
+	expect_exactly 1
+	expect_calls zlibVersion 70
+}
+
 command_bounds_the_time() {
 	need_trace_unit
 	start_puppet
@@ -89,7 +99,7 @@ some_cpus() {
 }
 
 cgroup_as_threads_come_and_go() {
-	local root group
+	local root group place
 
 	need_trace_unit
 	root=$(findmnt -n -f -t cgroup2 -o TARGET) || skip "no cgroup2"
@@ -103,7 +113,9 @@ cgroup_as_threads_come_and_go() {
 	echo "$puppet" >"$root/cgroup.procs"
 	wait_until session_has EVENTS "$2"
 	tell call 1000000 thread 1
-	echo "$puppet" >"$group/cgroup.procs"
+	for place in "$group" "$root" "$group" "$root" "$group"; do
+		echo "$puppet" >"$place/cgroup.procs"
+	done
 	tell call 300
 	sh -c 'echo $$ >"$0/cgroup.procs"; exec "$1" call 4000' "$group" "$programs/puppet"
 	stop_recording
@@ -136,6 +148,8 @@ run_tests \
 	several_processes_until_they_exit \
 	"one_thread 10" \
 	"one_thread 210 --inherit" \
+	"code_mapped_by_an_untraced_thread --per-thread" \
+	"code_mapped_by_an_untraced_thread --per-cpu" \
 	command_bounds_the_time \
 	whole_system \
 	whole_system_resumes_after_a_gap \

@@ -59,18 +59,26 @@ static size_t count_cgroup_threads(const char *name)
 	return threads;
 }
 
+static int compare_ids(const void *a, const void *b)
+{
+	return *(const pid_t *)a - *(const pid_t *)b;
+}
+
+/* A thread's siblings count too: they get side-band rings. */
 size_t target_count_threads(const struct target *target)
 {
 	pid_vec threads = {};
-	size_t count;
+	size_t count = 0;
 
 	if (target->kind == TARGET_CGROUP)
 		return count_cgroup_threads(target->cgroup);
-	if (target->kind != TARGET_PROCESSES)
+	if (target->kind != TARGET_PROCESSES && target->kind != TARGET_THREADS)
 		return target->ids.count;
 	vec_for_each(pid, &target->ids)
 		system_list_ids(&threads, "/proc/%d/task", *pid);
-	count = threads.count;
+	vec_sort(&threads, compare_ids);
+	for (size_t i = 0; i < threads.count; i++)
+		count += !i || threads.items[i] != threads.items[i - 1];
 	vec_free(&threads);
 	return count;
 }

@@ -167,7 +167,11 @@ enum auxtap_layout {
 	AUXTAP_LAYOUT_PER_CPU,
 };
 
-/* The proof of the first three names the task. That of the last two is a CPU-wide event. */
+/*
+ * The proof of the first three names the task. That of the last two is a CPU-wide event. Threads
+ * that only share a process with a target get the channels that are not pausable, as they can map
+ * code for it. They are not counted or announced.
+ */
 enum auxtap_target {
 	AUXTAP_TARGET_THREAD,
 	AUXTAP_TARGET_PROCESS,
