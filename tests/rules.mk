@@ -58,11 +58,14 @@ test: fixtures
 SLOW_VM := $(VM) --timeout 2400
 
 test-slow: traces
+	@$(MAKE) -s arm64
 	@tests/tally tests/cli/real_programs.sh 'tests/vm/selftest --all' \
 		'$(SLOW_VM) --kernel 6.1 -- tests/selftests/run slow' \
 		'$(SLOW_VM) --kernel 6.12 -- tests/selftests/run all' \
 		'$(SLOW_VM) --kernel debug -- tests/selftests/run all' \
-		'$(SLOW_VM) --trace none -- tests/selftests/run samples'
+		'$(SLOW_VM) --trace none -- tests/selftests/run samples' \
+		'tests/vm/selftest --arm64' \
+		'$(SLOW_VM) --arch arm64 -- tests/selftests/run threads trbe'
 
 test-all: test
 	@$(MAKE) test-slow
