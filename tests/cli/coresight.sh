@@ -74,6 +74,8 @@ a_snapshot_from_windows() {
 
 a_damaged_snapshot() {
 	copy_snapshot src_addr
+	sed -i 's/^name=ETB_/name=other_/' copy/trace.ini
+	expect_status 1 'no described source writes to buffer other_' "$auxtap" report -i copy
 	echo 'no value' >>copy/trace.ini
 	expect_status 1 'copy/trace.ini, line [0-9]+' "$auxtap" report -i copy
 	rm copy/cpu_0.ini

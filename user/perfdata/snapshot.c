@@ -192,6 +192,7 @@ static int add_buffer(struct snapshot *snapshot, const char *section, struct err
 	struct recording *recording = snapshot->recording;
 	const char *name = look_up(&snapshot->trace, section, "name"),
 		   *format = look_up(&snapshot->trace, section, "format");
+	size_t other_sources = recording->etm.sources.count;
 	u32 sink = recording->buffers.count;
 	struct aux_owner owner = { sink, -1 };
 	struct aux_mark end = { .raw = !strcasecmp(format, "source_data") };
@@ -214,6 +215,11 @@ static int add_buffer(struct snapshot *snapshot, const char *section, struct err
 	for_each_setting(link, &snapshot->trace, "source_buffers")
 		if (!strcmp(link->value, name))
 			add_source(snapshot, link->name, sink);
+	if (recording->etm.sources.count == other_sources)
+		recording_warn(
+			recording,
+			"no described source writes to buffer %s; check the names under [source_buffers]",
+			name);
 	return 0;
 }
 
