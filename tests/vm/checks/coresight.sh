@@ -90,7 +90,7 @@ tells_processes_apart() {
 	record_etm "$@" --cpus 4 -- \
 		"-e cs_etm//u sh -c 'for i in 0 1 2 3; do taskset -c \$i ./awkward & echo \$! >>pids; done; wait'"
 	expect_sound_packets
-	# perf 6.1 drops a few instructions when processes share a sink.
+	# perf drops a few instructions when processes share a sink.
 	expect "instructions that perf missed" $(($(<count) - $(instructions 1.data))) -lt 2000
 	while read -r pid; do
 		expect_packets 1.data "$field=0x0*$(printf %x "$pid");" -gt 0
