@@ -7,6 +7,7 @@ VM := tests/vm/run
 BUILD_DIR := $(abspath $(BUILD))
 
 .PHONY: demo test fixtures test-slow test-all bench programs test-programs test-packages traces
+.PHONY: stock-kernel-tests debug-kernel-tests
 
 include tests/programs/rules.mk
 include tests/selftests/rules.mk
@@ -57,15 +58,21 @@ test: fixtures
 
 SLOW_VM := $(VM) --timeout 2400
 
+# Two lanes, since a VM that runs tests keeps about one core busy.
 test-slow: traces
 	@$(MAKE) -s arm64
-	@tests/tally tests/cli/real_programs.sh 'tests/vm/selftest --all' \
+	@$(MAKE) -s -k -j2 --output-sync stock-kernel-tests debug-kernel-tests
+
+stock-kernel-tests:
+	@tests/tally tests/cli/real_programs.sh \
 		'$(SLOW_VM) --kernel 6.1 -- tests/selftests/run slow' \
 		'$(SLOW_VM) --kernel 6.12 -- tests/selftests/run all' \
-		'$(SLOW_VM) --kernel debug -- tests/selftests/run all' \
 		'$(SLOW_VM) --trace none -- tests/selftests/run samples' \
-		'tests/vm/selftest --arm64' \
 		'$(SLOW_VM) --arch arm64 -- tests/selftests/run threads trbe'
+
+debug-kernel-tests:
+	@tests/tally 'tests/vm/selftest --all' \
+		'$(SLOW_VM) --kernel debug -- tests/selftests/run quick slow'
 
 test-all: test
 	@$(MAKE) test-slow
