@@ -50,7 +50,7 @@ static int reset(void **state)
 	memset(&rings, 0, sizeof(rings));
 	rings.control.data_offset = offsetof(typeof(rings), data);
 	rings.control.data_size = DATA_SIZE;
-	output = (struct trace_output){ &sink, &intel_pt_unit };
+	output = (struct trace_output){ &sink, &intel_pt_unit, &intel_pt_unit.rings };
 	stream = (struct stream){ &output, &sink, .control = &rings.control, .aux = rings.aux,
 				  .aux_size = AUX_SIZE };
 	produced = described = 0;
