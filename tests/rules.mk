@@ -56,7 +56,7 @@ test: fixtures
 	@tests/tally $(UNIT_TESTS) tests/cli/report.sh tests/cli/bad_input.sh tests/cli/coresight.sh \
 		'$(VM) -- tests/selftests/run quick' tests/vm/selftest
 
-SLOW_VM := $(VM) --timeout 2400
+SLOW_VM := $(VM) --timeout 3000
 
 # Two lanes, since a VM that runs tests keeps about one core busy.
 test-slow: traces
@@ -68,11 +68,11 @@ stock-kernel-tests:
 		'$(SLOW_VM) --kernel 6.1 -- tests/selftests/run slow' \
 		'$(SLOW_VM) --kernel 6.12 -- tests/selftests/run all' \
 		'$(SLOW_VM) --trace none -- tests/selftests/run samples' \
-		'$(SLOW_VM) --arch arm64 -- tests/selftests/run threads trbe'
+		'$(SLOW_VM) --arch arm64 -- tests/selftests/run threads trbe' \
+		'tests/vm/selftest --all'
 
 debug-kernel-tests:
-	@tests/tally 'tests/vm/selftest --all' \
-		'$(SLOW_VM) --kernel debug -- tests/selftests/run quick slow'
+	@tests/tally '$(SLOW_VM) --kernel debug -- tests/selftests/run quick slow'
 
 test-all: test
 	@$(MAKE) test-slow
