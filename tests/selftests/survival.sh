@@ -46,7 +46,8 @@ sleeping_threads_do_not_pin_the_module() {
 
 stopped_recorder_holds_nobody_for_long() {
 	need_trace_unit
-	launch_puppet "$1" -m ,64K --hold-timeout 100
+	# Long enough for the holds at its launch, or the puppet itself would count as untraced.
+	launch_puppet "$1" -m ,64K --hold-timeout 3000
 	kill -STOP "$recorder"
 	tell call 3000000 churn 50 vfork 1 fork 1
 	kill -CONT "$recorder"
