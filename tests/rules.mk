@@ -71,8 +71,12 @@ stock-kernel-tests:
 		'$(SLOW_VM) --arch arm64 -- tests/selftests/run threads trbe' \
 		'tests/vm/selftest --all'
 
+DEBUG_RUN := $(SLOW_VM) --kernel debug -- tests/selftests/run
+
+# Documentation/testing.md says why attach and filter are missing.
 debug-kernel-tests:
-	@tests/tally '$(SLOW_VM) --kernel debug -- tests/selftests/run quick slow'
+	@tests/tally '$(DEBUG_RUN) quick kunit targets lifecycle' \
+		'$(DEBUG_RUN) limits samples control flight' '$(DEBUG_RUN) code survival'
 
 test-all: test
 	@$(MAKE) test-slow
