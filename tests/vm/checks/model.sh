@@ -127,11 +127,19 @@ interrupts_after() {
 }
 
 stops_when_full() {
-	# Stopping perf keeps the buffer from being drained.
+	# Stopping perf until the program has ended keeps the buffer from being drained.
 	# shellcheck disable=SC2016 # the guest expands it
-	record -- '-m,16K --per-thread -e intel_pt//u sh -c "kill -STOP \$PPID; (sleep 3; kill -CONT \$PPID) & exec ./awkward 500"'
-	expect "truncated pieces" "$(pieces 1.data | awk '$2 % 2' | wc -l)" -gt 0
-	expect "bytes" "$(trace_size 1.data)" -le $((32 << 10))
+	local run stopped='-m,16K --per-thread -e intel_pt//u sh -c "kill -STOP \$PPID;
+		(until grep -q zombie /proc/\$\$/status; do sleep 0.2; done; kill -CONT \$PPID) & exec ./awkward 500"'
+
+	stopped=${stopped//$'\n'/}
+	record -- "$stopped" "$stopped" "$stopped" "$stopped" "$stopped" '--per-thread -e intel_pt//u sh -c :'
+	# The driver does not flag every stop, and perf may have drained the shell's own start.
+	for run in {1..5}; do
+		pieces "$run.data" >>all-pieces
+		expect "bytes" "$(trace_size "$run.data")" -le $(($(trace_size 6.data) + (32 << 10)))
+	done
+	expect "truncated pieces" "$(awk '$2 % 2' all-pieces | wc -l)" -gt 0
 }
 
 wraps_in_snapshot_mode() {
