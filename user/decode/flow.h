@@ -175,6 +175,9 @@ size_t flow_follow(struct flow *flow, const struct flow_run *runs, size_t count)
 /* Whether the code is known, but does not lead to @address without a decision. */
 bool flow_strays(struct flow *flow, u64 address);
 
+/* Counts an error if no code is known at @address. The flow must be lost. */
+void flow_miss_code(struct flow *flow, u64 address);
+
 /* Runs up to the instruction at @address, over direct branches only. */
 enum flow_error flow_advance(struct flow *flow, u64 address);
 

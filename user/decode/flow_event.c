@@ -116,6 +116,14 @@ bool flow_strays(struct flow *flow, u64 address)
 	return !way.reached && graph_kind(&flow->graph, way.last) < BLOCK_NO_CODE;
 }
 
+void flow_miss_code(struct flow *flow, u64 address)
+{
+	u32 id = block_at(flow, address);
+
+	if (id != NO_BLOCK && graph_kind(&flow->graph, id) == BLOCK_NO_CODE)
+		flow_fail_at(flow, id);
+}
+
 /* Code that leads to where no code is known has run. Code that leads astray may not have. */
 static enum flow_error fail_on(struct flow *flow, struct straight way)
 {

@@ -120,18 +120,29 @@ static bool settle(struct etm_stream *stream)
 	return stream->has_address;
 }
 
+static void run_to_exception(struct etm_stream *stream, u64 return_address)
+{
+	struct flow *flow = stream->flow;
+
+	if (settle(stream)) {
+		u64 address = aim_at(stream, return_address);
+
+		/* A Q element's address can lie past the exception that cut it short. */
+		if (!stream->was_blind || !flow_strays(flow, address))
+			flow_advance(flow, address);
+	} else if (stream->has_context && !stream->resumes && stream->address < return_address) {
+		/* The way from the last address up to here is one more that may lack its code. */
+		flow_miss_code(flow, aim_at(stream, stream->address));
+	}
+}
+
 /* If the handler is not traced, the flow can go on at the return address with no further word. */
 static void on_exception(struct etm_stream *stream, const struct etm_packet *element)
 {
 	struct flow *flow = stream->flow;
 
-	if (!element->at_branch_target && element->has_address && settle(stream)) {
-		u64 address = aim_at(stream, element->address);
-
-		/* A Q element's address can lie past the exception that cut it short. */
-		if (!stream->was_blind || !flow_strays(flow, address))
-			flow_advance(flow, address);
-	}
+	if (!element->at_branch_target && element->has_address)
+		run_to_exception(stream, element->address);
 	on_address(stream, element);
 	flow_interrupt(flow, element->exception == ETM_EXCEPTION_CALL);
 	stream->has_address &= element->has_address;
