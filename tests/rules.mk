@@ -19,7 +19,7 @@ PEERS := $(addprefix $(BUILD)/tests/peers/,libipt opencsd)
 $(UNIT_TESTS): %: %.o $(call objects,$(wildcard tests/unit/support/*.c)) $(CORE)
 	$(LINK) -o $@ $^ $(LIBS) -lcmocka -lipt
 
-$(PEERS): %: %.o $(BUILD)/tests/peers/peer.o $(CORE)
+$(PEERS): %: %.o $(call objects,tests/peers/peer.c tests/peers/ranges.c) $(CORE)
 	$(LINK) -o $@ $^ $(LIBS) -lipt -lopencsd_c_api -lopencsd
 
 test-programs: $(UNIT_TESTS) $(PEERS) selftests
@@ -31,21 +31,27 @@ test-packages:
 FIXTURES := $(BUILD_DIR)/tests/fixtures
 TRACES := $(BUILD_DIR)/tests/traces
 WORKLOADS := python3 sqlite3 cc1 xz
+COMMA := ,
 
 # Recordings are made anew each time: they hold for one recorder and one set of system libraries.
 fixtures: test-packages
 	@$(RM) -r $(FIXTURES) && mkdir -p $(FIXTURES)
 	$(VM) --share $(FIXTURES) -- tests/cli/record-fixtures $(FIXTURES) $(BUILD_DIR)/tests/programs
 
-traces: test-packages
-	@$(RM) -r $(TRACES) && mkdir -p $(TRACES)
-	@for name in $(WORKLOADS); do \
-		echo "Recording $$name in the VM"; \
-		tests/workloads/run $$name $(TRACES) true && \
-		$(VM) --timeout 900 --share $(TRACES) --count $(TRACES)/$$name.count -- \
-			tests/workloads/run $$name $(TRACES) \
-			auxtap record -o $(TRACES)/$$name.data -- || exit; \
+# $(call record_workloads,DIR,VM OPTIONS,RECORD OPTIONS)
+record_workloads = mkdir -p $(1) && for name in $(WORKLOADS); do \
+		echo "Recording $(1)/$$name.data in the VM"; \
+		tests/workloads/run $$name $(1) true && \
+		$(VM) $(2) --timeout 900 --share $(1) --count $(1)/$$name.count -- \
+			tests/workloads/run $$name $(1) auxtap record $(3) -o $(1)/$$name.data -- || exit; \
 	done
+
+# A TRBE loses trace when it wakes the recorder, so half of its buffer must hold a whole run.
+traces: test-packages
+	@$(MAKE) -s arm64
+	@$(RM) -r $(TRACES)
+	@$(call record_workloads,$(TRACES))
+	@$(call record_workloads,$(TRACES)/arm64,--arch arm64 --cpus 1 --memory 4608,-m $(COMMA)1G)
 
 demo:
 	@tests/install-packages tests/packages/build tests/vm/packages
@@ -60,7 +66,6 @@ SLOW_VM := $(VM) --timeout 3000
 
 # Two lanes, since a VM that runs tests keeps about one core busy.
 test-slow: traces
-	@$(MAKE) -s arm64
 	@$(MAKE) -s -k -j2 --output-sync stock-kernel-tests debug-kernel-tests
 
 stock-kernel-tests:
@@ -82,5 +87,8 @@ test-all: test
 	@$(MAKE) test-slow
 
 bench: traces
-	tests/bench/decode $(addprefix $(TRACES)/,$(WORKLOADS))
+	tests/bench/decode libipt $(WORKLOADS:%=$(TRACES)/%.data)
+	SYMFS=$$(tests/vm/sysroot) tests/bench/decode opencsd $(WORKLOADS:%=$(TRACES)/arm64/%.data)
+	$(if $(CORPUS),tests/bench/decode opencsd $(CORPUS)/coresight/snapshots/bugfix-exact-match,\
+		@echo "CORPUS is not set, so the short CoreSight trace is skipped")
 	tests/bench/capture

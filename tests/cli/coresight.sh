@@ -9,32 +9,75 @@ need_corpus() {
 	corpus=$CORPUS/coresight
 }
 
-# The trace of ete_ip has a return with no target, and then an exception. OpenCSD counts every
-# instruction that lies between the two addresses, across hundreds of branches. We count an error.
-ETE_IP_RUNAWAY=9131
-
-snapshots_match_opencsd() {
-	local name buffer instructions unmapped rows=0
-
-	need_corpus
-	while read -r name buffer instructions unmapped; do
-		[ "$name" != snapshots/ete_ip ] || instructions=$((instructions - ETE_IP_RUNAWAY))
-		"$auxtap" report -i "$corpus/$name" --buffer "$buffer" --format json >report.json 2>log ||
-			expect "instructions in $name, which failed" "$instructions" = 0
-		expect "$name: instructions, whether code is lacking, and bad packets" \
-			"$(jq -c '.totals | [.instructions, .unmapped_code_errors + .missing_code_errors > 0,
-				.bad_packet_errors]' report.json)" = "$(jq -nc "[$instructions, $unmapped > 0, 0]")"
-		rows=$((rows + 1))
-	done < <(grep ^snapshots/ "$corpus/expected.tsv")
-	expect "snapshots" "$rows" -gt 0
+# The rows of expected.tsv whose input matches $1.
+expected_rows() {
+	grep -E "^$1" "$corpus/expected.tsv" || fail "expected.tsv has no row for $1"
 }
 
-the_installed_opencsd_agrees() {
+# expect_row NAME INSTRUCTIONS UNMAPPED [OPTION...]. A report with no instructions must fail.
+expect_row() {
+	local status=0
+
+	"$auxtap" report -i "$corpus/$1" --format json "${@:4}" >report.json 2>log || status=$?
+	expect "$1: exit status, instructions, places without code, and bad packets" \
+		"$status $(total instructions) $(($(total unmapped_code_errors) + $(total missing_code_errors))) $(total bad_packet_errors)" = \
+		"$(($2 == 0)) $2 $3 0"
+}
+
+snapshots_match_their_rows() {
+	local name buffer instructions unmapped
+
 	need_corpus
-	report -i "$corpus/snapshots/bugfix-exact-match"
-	expect_no_loss
-	expect "instructions" "$(total instructions)" = \
-		"$("$BUILD/tests/peers/opencsd" "$corpus/snapshots/bugfix-exact-match" | jq .instructions)"
+	expected_rows snapshots/ >rows
+	while read -r name buffer instructions unmapped; do
+		[ "$name" = snapshots/ete_ip ] || expect_row "$name" "$instructions" "$unmapped" --buffer "$buffer"
+	done <rows
+}
+
+# This trace lacks the target of the return at 0x1aa944, and goes on with a system call at 0x1b37f0.
+# Its row has every word between the two as executed in one straight line. That cannot be, since
+# many of them are returns, and the trace has no atom for any. So we must differ by just that range.
+ete_ip_matches_but_for_an_impossible_range() {
+	local from=$((0x1aa948)) to=$((0x1b37f4)) dump_address=$((0x1a0000)) bx_lr=e12fff1e
+	local name instructions unmapped
+
+	need_corpus
+	read -r name _ instructions unmapped < <(expected_rows snapshots/ete_ip)
+	expect "unconditional returns within the range" "$(od -An -v -tx4 -w4 -j $((from - dump_address)) \
+		-N $((to - from)) "$corpus/$name/bindir_32/VAL_NON_DET_CODE_exec" | grep -c $bx_lr)" -gt 1
+	expect_row "$name" $((instructions - (to - from) / 4)) "$unmapped"
+	expect_text log 'the trace does not fit the code'
+	opencsd -i "$corpus/$name" >peer.json 2>log
+	expect "OpenCSD's instructions, and those that differ" \
+		"$(jq -r '"\(.instructions) \(.differences)"' peer.json)" = "$instructions $(((to - from) / 4))"
+	expect_text log "$(printf %#x $from): the peer has \+1 runs"
+}
+
+# The binaries are programs, which the corpus does not hold.
+simpleperf_files_match_their_rows() {
+	local name instructions unmapped
+
+	need_corpus
+	[ -n "${SIMPLEPERF_BINARIES:-}" ] || skip "SIMPLEPERF_BINARIES is not set"
+	install -D -t root/data/local/tmp "$SIMPLEPERF_BINARIES/etm_test_loop"
+	install -D -t root/data/local/tmp/etm "$SIMPLEPERF_BINARIES/etm_test_loop_small"
+	expected_rows simpleperf/ >rows
+	while read -r name _ instructions unmapped; do
+		expect_row "$name" "$instructions" "$unmapped" --symfs root
+	done <rows
+}
+
+# Debian's OpenCSD is too old for the branches, speculation or Q elements of the other snapshots.
+ranges_equal_opencsds() {
+	local name
+
+	need_corpus
+	for name in 001-ack_test a57_single_step bugfix-exact-match ete-bc-instr ete_spec_{1,2} juno_r1_1 \
+		src_addr tme_simple trace_file_cid_vmid ts_marker; do
+		echo "$name"
+		opencsd -i "$corpus/snapshots/$name" >peer.json
+		expect_same_ranges peer.json
+	done
 }
 
 missing_code_is_named() {
@@ -83,8 +126,10 @@ a_damaged_snapshot() {
 }
 
 run_tests \
-	snapshots_match_opencsd \
-	the_installed_opencsd_agrees \
+	snapshots_match_their_rows \
+	ete_ip_matches_but_for_an_impossible_range \
+	simpleperf_files_match_their_rows \
+	ranges_equal_opencsds \
 	missing_code_is_named \
 	buffers_add_up_and_other_sources_are_named \
 	a_snapshot_from_windows \

@@ -43,7 +43,7 @@ perfs_piped_recording() {
 instructions_equal_libipts() {
 	use "$1"
 	report
-	expect "instructions" "$(total instructions)" = "$("$BUILD/tests/peers/libipt" perf.data | jq .instructions)"
+	expect "instructions" "$(total instructions)" = "$(libipt -i perf.data | jq .instructions)"
 }
 
 any_keys_and_threads_give_the_same_totals() {

@@ -6,19 +6,20 @@
 
 #define DEVARCH_ETE 0x47705a13
 
-struct run {
-	struct tally *tally;
-	mapping_list mappings;
-};
-
 static ocsd_datapath_resp_t on_element(const void *context, ocsd_trc_index_t index, u8 id,
 				       const ocsd_generic_trace_elem *element)
 {
-	const struct run *run = context;
+	struct tally *tally = (struct tally *)context;
 
-	if (element->elem_type == OCSD_GEN_TRC_ELEM_INSTR_RANGE)
-		run->tally->instructions += element->num_instr_range;
-	run->tally->errors += element->elem_type == OCSD_GEN_TRC_ELEM_ADDR_NACC;
+	tally->errors += element->elem_type == OCSD_GEN_TRC_ELEM_ADDR_NACC;
+	if (element->elem_type != OCSD_GEN_TRC_ELEM_INSTR_RANGE)
+		return OCSD_RESP_CONT;
+	tally->instructions += element->num_instr_range;
+	if (tally->ranges)
+		ranges_add(tally->ranges, element->st_addr, element->en_addr,
+			   element->last_instr_exec &&
+				   (element->last_i_type == OCSD_INSTR_BR ||
+				    element->last_i_type == OCSD_INSTR_BR_INDIRECT));
 	return OCSD_RESP_CONT;
 }
 
@@ -79,24 +80,25 @@ static void count_queue(const struct recording *recording, const struct aux_queu
 	dcd_tree_handle_t tree = ocsd_create_dcd_tree(
 		first->raw ? OCSD_TRC_SRC_SINGLE : OCSD_TRC_SRC_FRAME_FORMATTED,
 		OCSD_DFRMTR_FRAME_MEM_ALIGN | OCSD_DFRMTR_RESET_ON_4X_FSYNC);
-	struct run run = { tally,
-			   peer_mappings(&recording->history,
-					 sources->tid >= 0 ? sources->tid : first->writer.tid) };
+	s32 tid = sources->tid >= 0 ? sources->tid : first->writer.tid;
+	mapping_list mappings = peer_mappings(&recording->history, tid);
 	double start;
 
 	vec_for_each(source, &recording->etm.sources)
 		if (first->raw ? source == sources : source->trace_id != ETM_NO_TRACE_ID)
 			add_source(tree, source);
-	add_code(tree, &run.mappings);
-	ocsd_dt_set_gen_elem_outfn(tree, on_element, &run);
+	add_code(tree, &mappings);
+	ocsd_dt_set_gen_elem_outfn(tree, on_element, tally);
 
 	start = peer_now();
 	vec_for_each(piece, &queue->pieces)
 		feed(tree, piece, tally);
 	ocsd_dt_process_data(tree, OCSD_OP_EOT, 0, 0, NULL, NULL);
 	tally->seconds += peer_now() - start;
+	if (tally->ranges)
+		ranges_place(tally->ranges, &recording->history, tid);
 	ocsd_destroy_dcd_tree(tree);
-	vec_free(&run.mappings);
+	vec_free(&mappings);
 }
 
 void peer_count(struct recording *recording, struct tally *tally)

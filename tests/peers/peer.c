@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <getopt.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -38,25 +39,51 @@ mapping_list peer_mappings(const struct history *history, s32 tid)
 	return list;
 }
 
+static int usage(const char *name)
+{
+	fprintf(stderr, "usage: %s [--ranges] [--symfs DIR | --buffer NAME] -i RECORDING\n", name);
+	return 2;
+}
+
 int main(int argc, char **argv)
 {
+	static const struct option options[] = { { "ranges", no_argument, NULL, 'r' },
+						 { "symfs", required_argument, NULL, 's' },
+						 { "buffer", required_argument, NULL, 'b' },
+						 {} };
+	const char *path = NULL, *symfs = NULL, *buffer = NULL;
 	struct recording recording;
+	struct ranges ranges = {};
 	struct tally tally = {};
 	struct stat status;
 	struct error err;
+	int option;
 
-	if (argc < 2 || argc > 3 || stat(argv[1], &status)) {
-		fprintf(stderr, "usage: %s RECORDING [SYMFS]\n", argv[0]);
-		return 2;
+	while ((option = getopt_long(argc, argv, "i:", options, NULL)) != -1) {
+		if (option == 'i')
+			path = optarg;
+		else if (option == 'r')
+			tally.ranges = &ranges;
+		else if (option == 's')
+			symfs = optarg;
+		else if (option == 'b')
+			buffer = optarg;
+		else
+			return usage(argv[0]);
 	}
-	if (S_ISDIR(status.st_mode) ? recording_open_snapshot(&recording, argv[1], NULL, &err) :
-				      recording_open(&recording, argv[1], argv[2], &err)) {
+	if (!path || optind < argc || stat(path, &status))
+		return usage(argv[0]);
+	if (S_ISDIR(status.st_mode) ? recording_open_snapshot(&recording, path, buffer, &err) :
+				      recording_open(&recording, path, symfs, &err)) {
 		fprintf(stderr, "%s\n", err.message);
 		return 1;
 	}
 	peer_count(&recording, &tally);
-	printf("{\"instructions\": %" PRIu64 ", \"errors\": %" PRIu64 ", \"seconds\": %.6f}\n",
+	printf("{\"instructions\": %" PRIu64 ", \"errors\": %" PRIu64 ", \"seconds\": %.6f",
 	       tally.instructions, tally.errors, tally.seconds);
+	if (tally.ranges && recording.format)
+		printf(", \"differences\": %" PRIu64, ranges_compare(&ranges, &recording));
+	puts("}");
 	recording_close(&recording);
 	return 0;
 }

@@ -8,12 +8,13 @@
 #ifndef AUXTAP_TESTS_PEER_H
 #define AUXTAP_TESTS_PEER_H
 
-#include "perfdata/recording.h"
+#include "ranges.h"
 
 struct tally {
 	u64 instructions;
 	u64 errors;
 	double seconds;
+	struct ranges *ranges; /* if not NULL, OpenCSD adds to it, which takes time */
 };
 
 typedef VEC(const struct mapping *) mapping_list;
