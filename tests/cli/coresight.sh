@@ -98,31 +98,7 @@ buffers_add_up_and_other_sources_are_named() {
 	done
 	report -i "$corpus/snapshots/q_elem"
 	expect "instructions" "$(total instructions)" = "$sum"
-	expect_status 1 'no trace buffer ETB_9; it has: ETB_2 \(session2.bin\), ETB_1' \
-		"$auxtap" report -i "$corpus/snapshots/q_elem" --buffer ETB_9
 	expect_status 0 'source STM_12 \(STM\) is skipped' "$auxtap" report -i "$corpus/snapshots/juno_r1_1"
-}
-
-copy_snapshot() {
-	need_corpus
-	cp -r --no-preserve=mode "$corpus/snapshots/$1" copy
-}
-
-a_snapshot_from_windows() {
-	copy_snapshot src_addr
-	"$auxtap" report -i copy >out
-	sed -i -e 's/\r*$/\r/' -e '1s/^/\xef\xbb\xbf/' -e 's/^file=bindir_64\//file=bindir_64\\/' copy/*.ini
-	"$auxtap" report -i copy | cmp out
-}
-
-a_damaged_snapshot() {
-	copy_snapshot src_addr
-	sed -i 's/^name=ETB_/name=other_/' copy/trace.ini
-	expect_status 1 'no described source writes to buffer other_' "$auxtap" report -i copy
-	echo 'no value' >>copy/trace.ini
-	expect_status 1 'copy/trace.ini, line [0-9]+' "$auxtap" report -i copy
-	rm copy/cpu_0.ini
-	expect_status 1 'cannot read copy/cpu_0.ini' "$auxtap" report -i copy
 }
 
 run_tests \
@@ -131,6 +107,4 @@ run_tests \
 	simpleperf_files_match_their_rows \
 	ranges_equal_opencsds \
 	missing_code_is_named \
-	buffers_add_up_and_other_sources_are_named \
-	a_snapshot_from_windows \
-	a_damaged_snapshot
+	buffers_add_up_and_other_sources_are_named

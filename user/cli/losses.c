@@ -109,7 +109,7 @@ static void explain_unchecked(const struct recording *recording)
 			TEXT_COUNTED(count), first);
 }
 
-static void explain_decoding(const struct flow_stats *stats)
+static void explain_decoding(const struct recording *recording, const struct flow_stats *stats)
 {
 	static const char *const causes[FLOW_ERROR_COUNT] = {
 		[FLOW_AMBIGUOUS_CODE] =
@@ -129,8 +129,11 @@ static void explain_decoding(const struct flow_stats *stats)
 	if (stats->errors[FLOW_UNMAPPED])
 		cli_note(
 			"%s decode error%s: the trace leads to where no code is known, such as %#" PRIx64
-			"; a mapping record or an --image is missing",
-			TEXT_COUNTED(stats->errors[FLOW_UNMAPPED]), stats->lowest_unmapped);
+			"; %s",
+			TEXT_COUNTED(stats->errors[FLOW_UNMAPPED]), stats->lowest_unmapped,
+			recording->buffers.count ?
+				"add a [dump] of that memory to the core's .ini file" :
+				"a mapping record or an --image is missing");
 	for (size_t i = 0; i < FLOW_ERROR_COUNT; i++)
 		if (stats->errors[i] && causes[i])
 			cli_note("%s decode error%s: %s", TEXT_COUNTED(stats->errors[i]),
@@ -149,5 +152,5 @@ void explain_losses(const struct recording *recording, const struct flow_stats *
 	explain_recording(recording);
 	explain_images(recording, stats);
 	explain_unchecked(recording);
-	explain_decoding(stats);
+	explain_decoding(recording, stats);
 }

@@ -66,7 +66,8 @@ void recording_read_etm_info(struct recording *recording, struct cursor words)
 	if (has_foreign)
 		recording_warn(recording,
 			       "trace from ETMv3 or PTM sources is skipped; read that with perf");
-	recording->format = &etm->format;
+	if (etm_has_own_source(etm))
+		recording->format = &etm->format;
 }
 
 /* Older perf versions leave the CPU out of a thread's records. Its unit is then taken to be as the

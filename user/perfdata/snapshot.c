@@ -1,51 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * An Arm snapshot directory, as debuggers and CSAL write it. snapshot.ini lists a file for each
- * device and one that says which source traced which core into which buffer. Each core stands in
- * for a thread, whose code is that core's memory dumps.
+ * An Arm snapshot directory (ARM-ECM-0611873), as debuggers and CSAL write it. snapshot.ini lists a
+ * file for each device, and one that says which source traced which core into which buffer.
  */
-#include <ini.h>
 #include <strings.h>
 
-#include "perfdata/recording.h"
+#include "perfdata/snapshot.h"
 
-struct setting {
-	const char *section;
-	const char *name;
-	const char *value;
-};
-
-struct ini_file {
-	struct intern_set *strings;
-	VEC(struct setting) settings;
-};
-
-struct snapshot {
-	struct recording *recording;
-	const char *directory;
-	struct intern_set strings;
-	struct ini_file index;
-	struct ini_file trace;
-	VEC(struct ini_file) devices;
-	struct map images; /* by a description, since cores often share their dumps */
-	struct map mapped_cores;
-};
-
-static int keep_setting(void *data, const char *section, const char *name, const char *value)
-{
-	struct ini_file *file = data;
-
-	/* The parser takes the colon in "TRCIDR0(id:0x78)=1" for the end of the name. */
-	if (strchr(name, '(') && !strchr(name, ')') && strchr(value, '='))
-		value = strchr(value, '=') + 1;
-
-	vec_push(&file->settings,
-		 (struct setting){ intern(file->strings, section), intern(file->strings, name),
-				   intern(file->strings, value) });
-	return true;
-}
-
-static const char *path_of(struct snapshot *snapshot, const char *name)
+const char *snapshot_path(struct snapshot *snapshot, const char *name)
 {
 	__autofree char *path = concat(snapshot->directory, "/", name, NULL);
 
@@ -53,235 +15,226 @@ static const char *path_of(struct snapshot *snapshot, const char *name)
 	for (char *c = path + strlen(snapshot->directory); *c; c++)
 		if (*c == '\\')
 			*c = '/';
-
-	return intern(&snapshot->strings, path);
+	return intern(&snapshot->reader.strings, path);
 }
 
-static int read_ini(struct snapshot *snapshot, struct ini_file *file, const char *name,
-		    struct error *err)
+/* Opens the file @name, which @line of @section gives. Returns a negative number on failure. */
+static int open_named(struct snapshot *snapshot, const struct ini_section *section, int line,
+		      const char *name)
 {
-	const char *path = path_of(snapshot, name);
-	int fd = file_open_regular(path), line;
-	FILE *stream = fd < 0 ? NULL : fdopen(fd, "r");
+	int fd = file_open_regular(snapshot_path(snapshot, name));
 
-	*file = (struct ini_file){ &snapshot->strings };
-	if (!stream)
-		return error_set(
-			err, ENOENT,
-			"cannot read %s: %s; name a perf.data file, or a whole Arm snapshot directory",
-			path, strerror(-fd));
-	line = ini_parse_file(stream, keep_setting, file);
-	fclose(stream);
-	return line ? error_set(err, EINVAL,
-				"%s, line %d: expected [section] or name=value; mend that line",
-				path, line) :
-		      0;
+	if (fd < 0)
+		ini_fail(section, line,
+			 "cannot read %s: %s; copy the whole snapshot, or correct that name",
+			 snapshot_path(snapshot, name), strerror(-fd));
+	return fd;
 }
 
-/* Returns "" if it is absent. Details in brackets, as in "TRCIDR0(0x078)", are no part of a name.
+static struct ini_file read_named(struct snapshot *snapshot, const struct ini_section *section,
+				  struct ini_setting setting)
+{
+	const char *path = snapshot_path(snapshot, setting.value);
+	int fd = open_named(snapshot, section, setting.line, setting.value);
+
+	return fd < 0 ? (struct ini_file){ &snapshot->reader, path } :
+			ini_file_read(&snapshot->reader, path, fd);
+}
+
+/* Further streams of a source carry data trace. */
+static bool is_instruction_stream(const struct ini_setting *link)
+{
+	return !strpbrk(link->detail, "123456789");
+}
+
+/*
+ * A source can be replicated into several buffers. It counts once: in the first, or in the one that
+ * @is_chosen. Returns false if @buffer holds only what counts elsewhere.
  */
-static const char *look_up(const struct ini_file *file, const char *section, const char *name)
+static bool add_sources(struct snapshot *snapshot, const char *buffer, bool is_chosen, u32 sink)
 {
-	size_t length = strlen(name);
+	struct ini_section links = ini_section(&snapshot->trace, "source_buffers");
+	bool is_linked = false, is_needed = is_chosen;
 
-	vec_for_each(setting, &file->settings)
-		if (!strcasecmp(setting->section, section) &&
-		    !strncasecmp(setting->name, name, length) && strchr("(", setting->name[length]))
-			return setting->value;
-	return "";
+	vec_for_each(link, &links.settings) {
+		ini_list buffers = ini_items(&links, *link);
+
+		vec_for_each(name, &buffers) {
+			is_linked |= *name == buffer;
+			if (*name != buffer || !is_instruction_stream(link) ||
+			    (!is_chosen && name != buffers.items))
+				continue;
+			snapshot_add_source(snapshot, link->name, sink);
+			is_needed = true;
+		}
+		vec_free(&buffers);
+	}
+	if (!is_linked)
+		recording_warn(
+			snapshot->recording,
+			"no source writes to buffer %s; check the names under [source_buffers] in %s",
+			buffer, snapshot->trace.path);
+	return is_needed || !is_linked;
 }
 
-static u64 look_up_number(const struct ini_file *file, const char *section, const char *name)
+static void add_all_sources(struct snapshot *snapshot, u32 sink)
 {
-	return strtoull(look_up(file, section, name), NULL, 0);
+	size_t count = 0;
+
+	vec_for_each(device, &snapshot->devices) {
+		if (strcasecmp(snapshot_describe(device, "class"), "trace_source") != 0)
+			continue;
+		snapshot_add_source(snapshot, snapshot_describe(device, "name"), sink);
+		count++;
+	}
+	if (!count)
+		recording_warn(
+			snapshot->recording,
+			"no device has class=trace_source; add the source's file under [device_list] in %s",
+			snapshot->index.path);
 }
 
-#define for_each_setting(setting, file, in_section) \
-	vec_for_each(setting, &(file)->settings)    \
-		if (!strcasecmp(setting->section, in_section))
-
-static const struct ini_file *find_device(const struct snapshot *snapshot, const char *name)
+/* A buffer is its files, one after another. Returns its size. */
+static u64 add_data(struct snapshot *snapshot, const struct ini_section *buffer, u32 sink)
 {
-	vec_for_each(device, &snapshot->devices)
-		if (!strcmp(look_up(device, "device", "name"), name))
-			return device;
-	return NULL;
-}
-
-static void map_dump(struct snapshot *snapshot, const struct ini_file *core, const char *section,
-		     s32 tid)
-{
-	struct raw_image raw = {
-		path_of(snapshot, look_up(core, section, "file")),
-		look_up_number(core, section, "offset"),
-		look_up_number(core, section, "length") ?: UINT64_MAX,
-		look_up_number(core, section, "address"),
-	};
-	__autofree char *key = xasprintf("%" PRIx64 " %" PRIx64 " %" PRIx64 " %s", raw.offset,
-					 raw.size, raw.address, raw.path);
-	struct map_slot *slot =
-		map_slot(&snapshot->images, (uintptr_t)intern(&snapshot->strings, key));
-
-	if (!slot->pointer)
-		slot->pointer = recording_load_raw_image(snapshot->recording, &raw);
-	recording_map_raw_image(snapshot->recording, tid, &raw, slot->pointer);
-}
-
-/* Returns the number of the core that @source traces, or -1. */
-static s32 map_core(struct snapshot *snapshot, const char *source)
-{
-	const struct ini_file *core = NULL;
-	s32 number;
-
-	for_each_setting(link, &snapshot->trace, "core_trace_sources")
-		if (!strcmp(link->value, source))
-			core = find_device(snapshot, link->name);
-	if (!core)
-		return -1;
-	number = core - snapshot->devices.items;
-	if (map_slot(&snapshot->mapped_cores, number)->value++)
-		return number;
-	history_add(&snapshot->recording->history,
-		    (struct change){ .kind = CHANGE_COMM,
-				     .pid = number,
-				     .tid = number,
-				     .name = look_up(core, "device", "name") });
-	vec_for_each(setting, &core->settings)
-		if (!strncasecmp(setting->section, "dump", strlen("dump")) &&
-		    !strcasecmp(setting->name, "file"))
-			map_dump(snapshot, core, setting->section, number);
-	return number;
-}
-
-static void add_source(struct snapshot *snapshot, const char *name, u32 sink)
-{
-	const struct ini_file *device = find_device(snapshot, name);
-	const char *type = device ? look_up(device, "device", "type") : "not described";
-	bool is_ete = !strncasecmp(type, "ETE", strlen("ETE"));
-	struct etm_source source = { .sink = sink,
-				     .is_foreign = !is_ete &&
-						   strncasecmp(type, "ETM4", strlen("ETM4")) != 0 };
-
-	if (source.is_foreign)
-		recording_warn(snapshot->recording,
-			       "source %s (%s) is skipped, since only ETMv4 and ETE are decoded",
-			       name, type);
-	if (!device)
-		return;
-	source.registers = (struct etm_registers){
-		look_up_number(device, "regs", "TRCCONFIGR"),
-		look_up_number(device, "regs", "TRCIDR0"),
-		look_up_number(device, "regs", "TRCIDR1"),
-		look_up_number(device, "regs", "TRCIDR2"),
-		look_up_number(device, "regs", "TRCIDR8"),
-		is_ete,
-	};
-	/* STM and ITM keep their IDs in their control registers. */
-	source.trace_id = (look_up_number(device, "regs", "TRCTRACEIDR") |
-			   look_up_number(device, "regs", "ETMTRACEIDR") |
-			   look_up_number(device, "regs", "STMTCSR") >> 16 |
-			   look_up_number(device, "regs", "ITMTCR") >> 16) %
-			  ETM_TRACE_IDS;
-	source.cpu = source.is_foreign ? -1 : map_core(snapshot, name);
-	source.tid = source.cpu >= 0 ? source.cpu : INT32_MAX;
-	vec_push(&snapshot->recording->etm.sources, source);
-}
-
-static int add_buffer(struct snapshot *snapshot, const char *section, struct error *err)
-{
+	struct ini_setting setting = ini_need(buffer, "file", "trace.bin");
 	struct recording *recording = snapshot->recording;
-	const char *name = look_up(&snapshot->trace, section, "name"),
-		   *format = look_up(&snapshot->trace, section, "format");
-	size_t other_sources = recording->etm.sources.count;
-	u32 sink = recording->buffers.count;
-	struct aux_owner owner = { sink, -1 };
-	struct aux_mark end = { .raw = !strcasecmp(format, "source_data") };
-	struct file_data file;
-	int ret;
+	ini_list names = ini_items(buffer, setting);
+	u64 size = 0;
 
-	if (!end.raw && strcasecmp(format, "coresight") != 0)
-		return error_set(
-			err, ENOTSUP,
-			"buffer %s has the format '%s'; export it as coresight or source_data",
-			name, format);
-	ret = file_map(&file, path_of(snapshot, look_up(&snapshot->trace, section, "file")), err);
-	if (ret)
-		return ret;
-	vec_push(&recording->buffers, file);
-	end.offset = file.size;
-	aux_queues_add_data(&recording->queues, owner, sink, 0, 0, file_cursor(&file));
+	vec_for_each(name, &names) {
+		__autoclose int fd = open_named(snapshot, buffer, setting.line, *name);
+		struct file_data file = {};
+		int ret = fd < 0 ? 0 : file_map_fd(&file, fd);
+
+		if (ret)
+			ini_fail(buffer, setting.line, "cannot read %s: %s; copy it again", *name,
+				 strerror(-ret));
+		vec_push(&recording->buffers, file);
+		aux_queues_add_data(&recording->queues, (struct aux_owner){ sink, -1 }, sink, size,
+				    0, file_cursor(&file));
+		size += file.size;
+	}
+	vec_free(&names);
+	return size;
+}
+
+static void add_buffer(struct snapshot *snapshot, const struct ini_section *buffer, u32 sink)
+{
+	struct ini_setting format = ini_need(buffer, "format", "coresight");
+	struct aux_mark end = { .raw = !strcasecmp(format.value, "source_data") };
+	struct recording *recording = snapshot->recording;
+	struct aux_owner owner = { sink, -1 };
+
+	if (!end.raw && strcasecmp(format.value, "coresight") != 0)
+		ini_fail(
+			buffer, format.line,
+			"the format '%s' is not supported; export the buffer as coresight or source_data",
+			format.value);
+	end.offset = add_data(snapshot, buffer, sink);
 	aux_queues_add_mark(&recording->queues, owner, 0, end);
 	map_slot(&recording->etm.sinks, etm_owner_key(owner))->value = sink + 1ULL;
-	for_each_setting(link, &snapshot->trace, "source_buffers")
-		if (!strcmp(link->value, name))
-			add_source(snapshot, link->name, sink);
-	if (recording->etm.sources.count == other_sources)
-		recording_warn(
-			recording,
-			"no described source writes to buffer %s; check the names under [source_buffers]",
-			name);
-	return 0;
 }
 
-static int add_buffers(struct snapshot *snapshot, const char *wanted, struct error *err)
+static void add_buffers(struct snapshot *snapshot, const char *wanted)
 {
-	__autofree char *list = xstrdup(look_up(&snapshot->trace, "trace_buffers", "buffers")),
-			*names = xstrdup("");
-	char *state;
-	int ret = 0;
+	struct ini_section section = ini_section(&snapshot->trace, "trace_buffers");
+	ini_list ids = ini_items(&section, ini_need(&section, "buffers", "buffer0"));
+	bool is_shared = ids.count == 1 && !ini_section(&snapshot->trace, "source_buffers").line;
+	__autofree char *names = xstrdup("");
+	u32 sink = 0;
 
-	for (char *section = strtok_r(list, ", ", &state); section && !ret;
-	     section = strtok_r(NULL, ", ", &state)) {
-		const char *name = look_up(&snapshot->trace, section, "name"),
-			   *file = look_up(&snapshot->trace, section, "file");
+	vec_for_each(id, &ids) {
+		struct ini_section buffer = ini_section(&snapshot->trace, *id);
+		const char *name = ini_need(&buffer, "name", "ETB_0").value,
+			   *file = ini_find(&buffer, "file").value;
 
 		names = reconcat(names, names, *names ? ", " : "", name, " (", file, ")", NULL);
-		if (!wanted || !strcmp(wanted, name) || !strcmp(wanted, file))
-			ret = add_buffer(snapshot, section, err);
+		if (wanted && strcmp(wanted, name) != 0 && strcmp(wanted, file) != 0)
+			continue;
+		if (is_shared)
+			add_all_sources(snapshot, sink);
+		if (is_shared || add_sources(snapshot, name, wanted, sink))
+			add_buffer(snapshot, &buffer, sink++);
 	}
-	if (!ret && !snapshot->recording->buffers.count)
-		return error_set(err, ENOENT, "%s has no trace buffer %s; it has: %s",
-				 snapshot->directory, wanted ?: "at all", *names ? names : "none");
-	return ret;
+	if (!sink)
+		ini_fail(&section, 0, "there is no trace buffer %s; it has: %s", wanted ?: "at all",
+			 *names ? names : "none");
+	vec_free(&ids);
 }
 
-static int read_snapshot(struct snapshot *snapshot, const char *buffer, struct error *err)
+static void read_devices(struct snapshot *snapshot)
 {
-	int ret = read_ini(snapshot, &snapshot->index, "snapshot.ini", err);
+	struct ini_section list = ini_section(&snapshot->index, "device_list");
 
-	for_each_setting(device, &snapshot->index, "device_list") {
-		vec_push(&snapshot->devices, (struct ini_file){});
-		ret = ret ?: read_ini(snapshot, vec_last(&snapshot->devices), device->value, err);
+	if (!list.settings.count)
+		ini_need(&list, "device0", "cpu_0.ini");
+	vec_for_each(entry, &list.settings) {
+		struct ini_section device;
+
+		vec_push(&snapshot->devices, read_named(snapshot, &list, *entry));
+		device = ini_section(vec_last(&snapshot->devices), "device");
+		ini_need(&device, "name", "cpu_0");
 	}
-	if (!ret && !*look_up(&snapshot->index, "trace", "metadata"))
-		return error_set(err, ENOENT,
-				 "%s has no trace; take the snapshot again with its trace buffers",
-				 snapshot->directory);
-	ret = ret   ?:
-		      read_ini(snapshot, &snapshot->trace,
-			       look_up(&snapshot->index, "trace", "metadata"), err);
-	return ret ?: add_buffers(snapshot, buffer, err);
+}
+
+static void check_version(struct snapshot *snapshot)
+{
+	struct ini_section section = ini_section(&snapshot->index, "snapshot");
+	struct ini_setting version = ini_find(&section, "version");
+
+	if (version.line && strtoul(version.value, NULL, 10) != 1)
+		ini_fail(&section, version.line,
+			 "version '%s' is not known; export the snapshot as version 1.0",
+			 version.value);
+}
+
+static int read_snapshot(struct snapshot *snapshot, const char *buffer)
+{
+	const char *path = snapshot_path(snapshot, "snapshot.ini");
+	int fd = file_open_regular(path);
+	struct ini_section trace;
+
+	if (fd < 0)
+		return error_set(
+			snapshot->reader.err, -fd,
+			"cannot read %s: %s; name a perf.data file, or a whole Arm snapshot directory",
+			path, strerror(-fd));
+	snapshot->index = ini_file_read(&snapshot->reader, path, fd);
+	check_version(snapshot);
+	read_devices(snapshot);
+	trace = ini_section(&snapshot->index, "trace");
+	if (!trace.line)
+		ini_fail(
+			&trace, 0,
+			"there is no [trace] section; take the snapshot again with its trace buffers");
+	snapshot->trace = read_named(snapshot, &trace, ini_need(&trace, "metadata", "trace.ini"));
+	if (!snapshot->reader.status)
+		add_buffers(snapshot, buffer);
+	return snapshot->reader.status;
 }
 
 int recording_open_snapshot(struct recording *recording, const char *directory, const char *buffer,
 			    struct error *err)
 {
-	struct snapshot snapshot = { recording, directory };
+	struct snapshot snapshot = { recording, directory, { err } };
 	int ret;
 
-	*recording = (struct recording){ .format = &recording->etm.format };
+	*recording = (struct recording){};
 	etm_format_init(&recording->etm);
-	ret = read_snapshot(&snapshot, buffer, err);
+	ret = read_snapshot(&snapshot, buffer);
+	if (etm_has_own_source(&recording->etm))
+		recording->format = &recording->etm.format;
 	history_finish(&recording->history);
 	aux_queues_finish(&recording->queues);
 
 	vec_for_each(device, &snapshot.devices)
-		vec_free(&device->settings);
+		ini_file_free(device);
 	vec_free(&snapshot.devices);
-	vec_free(&snapshot.index.settings);
-	vec_free(&snapshot.trace.settings);
+	ini_file_free(&snapshot.index);
+	ini_file_free(&snapshot.trace);
 	map_free(&snapshot.images);
 	map_free(&snapshot.mapped_cores);
-	intern_free(&snapshot.strings);
+	intern_free(&snapshot.reader.strings);
 	return ret;
 }

@@ -175,6 +175,14 @@ void etm_format_init(struct etm_format *etm)
 	};
 }
 
+bool etm_has_own_source(const struct etm_format *etm)
+{
+	vec_for_each(source, &etm->sources)
+		if (!source->is_foreign)
+			return true;
+	return false;
+}
+
 void etm_format_free(struct etm_format *etm)
 {
 	vec_free(&etm->sources);

@@ -56,6 +56,9 @@ static inline u64 etm_owner_key(struct aux_owner owner)
 /* The caller then adds the sources. */
 void etm_format_init(struct etm_format *etm);
 
+/* Whether any source is an ETMv4 or ETE. */
+bool etm_has_own_source(const struct etm_format *etm);
+
 /* Also for a zeroed one. */
 void etm_format_free(struct etm_format *etm);
 
