@@ -16,11 +16,14 @@ include tests/vm/rules.mk
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 PEERS := $(addprefix $(BUILD)/tests/peers/,libipt opencsd)
 
-$(UNIT_TESTS): %: %.o $(call objects,$(wildcard tests/unit/support/*.c)) $(CORE)
-	$(LINK) -o $@ $^ $(LIBS) -lcmocka -lipt
+TEST_SUPPORT := $(call objects,$(wildcard tests/unit/support/*.c)) $(CORE)
+ORACLES := -lipt -lopencsd_c_api -lopencsd
 
-$(PEERS): %: %.o $(call objects,tests/peers/peer.c tests/peers/ranges.c) $(CORE)
-	$(LINK) -o $@ $^ $(LIBS) -lipt -lopencsd_c_api -lopencsd
+$(UNIT_TESTS): %: %.o $(TEST_SUPPORT)
+	$(LINK) -o $@ $^ $(LIBS) -lcmocka $(ORACLES)
+
+$(PEERS): %: %.o $(call objects,tests/peers/peer.c tests/peers/ranges.c) $(TEST_SUPPORT)
+	$(LINK) -o $@ $^ $(LIBS) -lcmocka $(ORACLES)
 
 test-programs: $(UNIT_TESTS) $(PEERS) selftests
 
@@ -60,7 +63,7 @@ demo:
 
 test: fixtures
 	@tests/tally $(UNIT_TESTS) tests/cli/report.sh tests/cli/bad_input.sh tests/cli/coresight.sh \
-		'$(VM) -- tests/selftests/run quick' tests/vm/selftest
+		tests/cli/snapshot.sh '$(VM) -- tests/selftests/run quick' tests/vm/selftest
 
 SLOW_VM := $(VM) --timeout 3000
 

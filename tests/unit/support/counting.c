@@ -13,9 +13,9 @@ static void on_ran(struct flow_sink *sink, const struct flow_range *range)
 	struct decoding *decoding = container_of(sink, struct counting_sink, sink)->decoding;
 
 	for (u64 starts = range->starts; starts; starts &= starts - 1)
-		__atomic_add_fetch(
-			&decoding->counts[range->address - CODE_BASE + __builtin_ctzll(starts)],
-			range->count, __ATOMIC_RELAXED);
+		__atomic_add_fetch(&decoding->counts[range->address - decoding->base +
+						     __builtin_ctzll(starts)],
+				   range->count, __ATOMIC_RELAXED);
 	__atomic_add_fetch(&decoding->taken, range->taken, __ATOMIC_RELAXED);
 }
 
@@ -57,8 +57,12 @@ static void queue_trace(struct aux_queues *queues, const struct decoding *decodi
 			cursor_split(&rest, min(rest.left, decoding->piece_size ?: SIZE_MAX)));
 	}
 	if (decoding->gap_at)
-		aux_queues_add_mark(queues, owner, 0,
-				    (struct aux_mark){ decoding->gap_at, .gap = true });
+		aux_queues_add_mark(
+			queues, owner, 0,
+			(struct aux_mark){ decoding->gap_at, .gap = true, .raw = decoding->raw });
+	if (decoding->raw)
+		aux_queues_add_mark(queues, owner, decoding->gap_at,
+				    (struct aux_mark){ decoding->trace.left, .raw = true });
 	aux_queues_finish(queues);
 }
 
@@ -72,7 +76,8 @@ void decode_and_count(struct decoding *decoding)
 	struct decode_plan plan = { decoding->format, &queues, &history, sinks,
 				    decoding->threads ?: 1 };
 
-	map_code(&history, decoding->code, CODE_BASE, 0);
+	decoding->base = decoding->base ?: CODE_BASE;
+	map_code(&history, decoding->code, decoding->base, 0);
 	history_finish(&history);
 	queue_trace(&queues, decoding);
 	decoding->counts = xcalloc(decoding->code.left, sizeof(*decoding->counts));

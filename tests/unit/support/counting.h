@@ -15,6 +15,8 @@ struct decoding {
 	size_t threads;	   /* 0 for one */
 	size_t piece_size; /* cut the trace up; 0 for one piece */
 	size_t gap_at;	   /* trace was lost at this offset; 0 for nowhere */
+	u64 base;	   /* of the code; 0 for CODE_BASE */
+	bool raw;	   /* CoreSight without frames */
 
 	u64 *counts; /* by offset in @code */
 	u64 taken;
