@@ -67,6 +67,17 @@ static void one_tid_with_two_buffers(void **state)
 	expect(&queues, "|abcd|ef!gh", 1);
 }
 
+static void threads_with_one_index(void **state)
+{
+	struct aux_queues queues = {};
+
+	add_data(&queues, 0, 0, "abcd");
+	aux_queues_add_data(&queues, (struct aux_owner){ .tid = 8 }, 0, 0, 0, cursor_over("xy", 2));
+	add_data(&queues, 0, 4, "ef");
+	add_data(&queues, 0, 0, "gh");
+	expect(&queues, "|abcdef|xy|gh", 0);
+}
+
 static void snapshots_that_overlap_count_once(void **state)
 {
 	struct aux_queues queues = { .snapshots = true };
@@ -83,6 +94,7 @@ int main(void)
 		cmocka_unit_test(padding_is_removed_and_a_hole_is_a_gap),
 		cmocka_unit_test(truncation_is_a_gap_even_at_the_end),
 		cmocka_unit_test(one_tid_with_two_buffers),
+		cmocka_unit_test(threads_with_one_index),
 		cmocka_unit_test(snapshots_that_overlap_count_once),
 	};
 

@@ -6,10 +6,14 @@
 /* Enough of a snapshot's end to hold a timestamp, and so to occur only once. */
 #define OVERLAP_PROBE_SIZE 8192
 
+static u32 owner_key(const struct aux_queues *queues, struct aux_owner owner)
+{
+	return queues->per_cpu ? owner.cpu : owner.tid;
+}
+
 static struct aux_queue *owner_queue(struct aux_queues *queues, struct aux_owner owner, bool renew)
 {
-	struct map_slot *slot =
-		map_slot(&queues->by_owner, (u32)(queues->per_cpu ? owner.cpu : owner.tid));
+	struct map_slot *slot = map_slot(&queues->by_owner, owner_key(queues, owner));
 	struct aux_queue *queue = slot->pointer;
 
 	if (queue && !renew)
@@ -21,14 +25,18 @@ static struct aux_queue *owner_queue(struct aux_queues *queues, struct aux_owner
 	return queue;
 }
 
-/* A tid can have several buffers in turn, and the data or a mark of the next may come first. */
+/*
+ * A tid can have several buffers in turn, and the data or a mark of the next may come first. All
+ * threads can have one @index, since perf reads CoreSight only in that form.
+ */
 void aux_queues_add_data(struct aux_queues *queues, struct aux_owner owner, u32 index, u64 offset,
 			 u64 reference, struct cursor bytes)
 {
-	struct map_slot *slot = map_slot(&queues->by_index, index);
+	struct map_slot *slot =
+		map_slot(&queues->by_index, (u64)index << 32 | owner_key(queues, owner));
 	struct aux_queue *queue = slot->pointer;
 
-	if (!queue) {
+	if (!queue || (!offset && !queues->per_cpu && !queues->snapshots)) {
 		queue = owner_queue(queues, owner, false);
 		slot->pointer = queue = owner_queue(queues, owner, queue->pieces.count);
 		queue->reference = reference;
