@@ -78,7 +78,7 @@ struct flow_target {
 	u32 mid_function : 1;
 };
 
-#define FLOW_TARGET_BITS 13
+#define FLOW_TARGET_BITS 15
 
 /* Deeper than any processor's stack for return compression. */
 #define FLOW_STACK_KEPT 64
