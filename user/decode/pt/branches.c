@@ -7,6 +7,18 @@
 /* The loop reads a TIP's payload as a whole word. */
 #define LOOK_AHEAD PT_MAX_PACKET_SIZE
 
+/*
+ * A short TNT's decisions lie below its highest set bit, and a PAD passes as one with none. x86's
+ * baseline instruction for finding that bit is slow on AMD processors.
+ */
+static const struct short_tnt {
+	u8 count;
+	u8 mask;
+} short_tnts[256] = {
+	[4 ... 7] = { 1, 0x01 },   [8 ... 15] = { 2, 0x03 },   [16 ... 31] = { 3, 0x07 },
+	[32 ... 63] = { 4, 0x0f }, [64 ... 127] = { 5, 0x1f }, [128 ... 255] = { 6, 0x3f },
+};
+
 static struct flow_run make_run(u64 taken, unsigned int count, u64 target)
 {
 	return (struct flow_run){ pack_decisions(taken, count), target };
@@ -24,11 +36,10 @@ static bool decode_batch(struct pt_decoder *pt, struct cursor *bytes)
 		unsigned int first = *at;
 
 		if (!(first & 1) && first != PT_OPCODE_EXTENDED) {
-			/* A PAD passes as a TNT with no decisions. */
-			unsigned int width = 31 - __builtin_clz(first >> 1 | 1);
+			const struct short_tnt *tnt = &short_tnts[first];
 
-			taken = taken << width | ((first >> 1) & ((1U << width) - 1));
-			count += width;
+			taken = taken << tnt->count | (first >> 1 & tnt->mask);
+			count += tnt->count;
 			at++;
 			if (count > 63 - SHORT_TNT_DECISIONS) {
 				*run++ = make_run(taken, count, NO_TARGET);
