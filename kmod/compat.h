@@ -10,6 +10,11 @@
 #error "auxtap needs Linux 6.1 or later"
 #endif
 
+/* Before 6.7, a mapping of a stacked file had the path that its user sees. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 7, 0)
+#define file_user_path(file) (&(file)->f_path)
+#endif
+
 /*
  * sched_process_exit gained a group_dead argument in 6.16. Stable kernels backport such changes,
  * so the choice goes by the prototype itself.

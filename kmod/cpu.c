@@ -84,7 +84,7 @@ void auxtap_cpus_switch(struct auxtap_session *session)
 	if (!is_system_wide(session))
 		return;
 	xa_for_each(&session->streams, id, stream)
-		if (stream->file)
+		if (stream->state == AUXTAP_STREAM_LIVE)
 			auxtap_event_switch(stream->file,
 					    auxtap_channel_is_on(session, stream->channel));
 }

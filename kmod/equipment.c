@@ -36,20 +36,30 @@ static bool should_be_on(const struct auxtap_thread *thread, u16 channel)
 	       !(thread->equipment.awaits_exec && session->config.channels[channel].pausable);
 }
 
+/* The event that owns a new stream is the thread's own. A reused one needs a writer. */
 static struct file *open_with_rings(struct auxtap_thread *thread, u16 channel,
 				    struct auxtap_message message, struct auxtap_batch *batch,
 				    enum auxtap_failure_cause *cause)
 {
-	struct auxtap_stream *stream =
-		auxtap_stream_create(thread->session, channel, thread, -1, &message);
+	struct auxtap_stream **stream = &thread->equipment.streams[channel];
+	struct auxtap_stream *made;
 
-	if (IS_ERR(stream)) {
-		*cause = message.failure.cause;
-		return ERR_CAST(stream);
+	if (!*stream) {
+		*stream = auxtap_stream_reuse(thread, channel, &message);
+		if (*stream)
+			auxtap_batch_add(batch, &message);
 	}
-	thread->equipment.streams[channel] = stream;
+	if (*stream)
+		return auxtap_stream_open_writer(*stream, thread->task);
+
+	made = auxtap_stream_create(thread->session, channel, thread, -1, &message);
+	if (IS_ERR(made)) {
+		*cause = message.failure.cause;
+		return ERR_CAST(made);
+	}
+	*stream = made;
 	auxtap_batch_add(batch, &message);
-	return stream->file;
+	return made->file;
 }
 
 /* Returns NULL if @channel does not cover @cpu. */
@@ -57,21 +67,8 @@ static struct file *open_redirected(struct auxtap_thread *thread,
 				    const struct auxtap_channel *channel, int cpu)
 {
 	struct auxtap_stream *stream = channel->cpu_streams[cpu];
-	struct file *file;
-	int err;
 
-	if (!stream)
-		return NULL;
-	file = auxtap_event_open(&channel->template, thread->task, cpu, 0);
-	if (IS_ERR(file))
-		return file;
-	err = auxtap_channel_filter(channel, file) ?: auxtap_stream_redirect(stream, file);
-	if (err) {
-		fput(file);
-		return ERR_PTR(err);
-	}
-	auxtap_stat_add(thread->session, AUXTAP_STAT_EVENTS, 1);
-	return file;
+	return stream ? auxtap_stream_open_writer(stream, thread->task) : NULL;
 }
 
 /*
@@ -124,6 +121,8 @@ bool auxtap_equipment_fits(const struct auxtap_session *session)
 		const struct auxtap_ring_sizes *sizes = &session->config.channels[i].sizes;
 		int aux_pages = auxtap_budget_fit(&budget, sizes);
 
+		if (!list_empty(&session->config.channels[i].vacant))
+			continue;
 		if (aux_pages < 0)
 			return false;
 		budget.used += auxtap_ring_pages(sizes->data_pages, aux_pages);
@@ -230,13 +229,15 @@ void auxtap_equipment_remove(struct auxtap_thread *thread)
 		return;
 
 	for (unsigned int slot = 0; slot < nr_slots(session); slot++) {
-		if (!equipment->events[slot])
-			continue;
-		if (auxtap_is_per_cpu(session))
-			auxtap_event_put(session, equipment->events[slot]);
-		else
-			auxtap_stream_end(equipment->streams[slot]);
+		struct auxtap_stream *own = equipment->streams[channel_of_slot(session, slot)];
+		struct file *file = equipment->events[slot];
+
+		if (file && (!own || file != own->file))
+			auxtap_event_put(session, file);
+		if (own)
+			auxtap_stream_end(own);
 	}
+	memset(equipment->streams, 0, sizeof(equipment->streams));
 	kfree(equipment->events);
 	equipment->events = NULL;
 	list_del_init(&equipment->link);

@@ -13,8 +13,7 @@
 /* Enough for every CPU to be in the fork probe at once, several times over. */
 #define SPARES_WANTED (32 + 4 * num_online_cpus())
 
-/* With more threads than this waiting, one that forks waits too, so that no queue outgrows a hold.
- */
+/* With more threads waiting, one that forks waits too, so that no queue outgrows a hold. */
 #define MAX_PARKED 32
 
 static struct auxtap_thread *find_followed(struct auxtap_session *session,
@@ -151,8 +150,10 @@ void auxtap_follow_drop_all(struct auxtap_session *session)
 	drop_unless(session, NULL);
 }
 
+typedef struct auxtap_thread *(*follow_fn)(struct auxtap_session *, struct task_struct *);
+
 /* One step of a scan, under RCU. Leaves the spares to the probes. */
-static int follow_running(struct auxtap_session *session, struct task_struct *task, bool bystander)
+static int follow_running(struct auxtap_session *session, struct task_struct *task, follow_fn how)
 {
 	int err = 0;
 
@@ -161,10 +162,7 @@ static int follow_running(struct auxtap_session *session, struct task_struct *ta
 	if (err)
 		return err;
 	raw_spin_lock_irq(&session->lock);
-	if (bystander)
-		follow_as_bystander(session, task);
-	else
-		follow(session, task);
+	how(session, task);
 	raw_spin_unlock_irq(&session->lock);
 	return 0;
 }
@@ -174,15 +172,14 @@ static int follow_running(struct auxtap_session *session, struct task_struct *ta
  * its probe fires: either the scan reaches it, or has passed its parent, which the probe then finds
  * followed.
  */
-static int follow_process(struct auxtap_session *session, struct task_struct *member,
-			  bool bystanders)
+static int follow_process(struct auxtap_session *session, struct task_struct *member, follow_fn how)
 {
 	struct task_struct *task;
 	int err = 0;
 
 	rcu_read_lock();
 	for_each_thread(member, task) {
-		err = follow_running(session, task, bystanders);
+		err = follow_running(session, task, how);
 		if (err)
 			break;
 	}
@@ -192,7 +189,7 @@ static int follow_process(struct auxtap_session *session, struct task_struct *me
 
 static int follow_thread(struct auxtap_session *session, struct task_struct *task, bool awaits_exec)
 {
-	int err = follow_process(session, task, true);
+	int err = follow_process(session, task, follow_as_bystander);
 	struct auxtap_thread *thread;
 
 	if (err)
@@ -217,8 +214,7 @@ void auxtap_follow_set_scope(struct auxtap_session *session, enum auxtap_scope s
 	auxtap_follow_restock(session);
 	raw_spin_lock_irq(&session->lock);
 	session->targets.scope = scope;
-	/* A task's event waits for an offline CPU to return; a CPU-wide one cannot be made there.
-	 */
+	/* A task's event waits for an offline CPU; a CPU-wide one cannot be made there. */
 	if (auxtap_is_per_cpu(session))
 		cpumask_copy(&session->agenda.cpus,
 			     scope == AUXTAP_SCOPE_SYSTEM ? cpu_online_mask : cpu_present_mask);
@@ -240,10 +236,10 @@ int auxtap_follow_task(struct auxtap_session *session, const struct perf_event *
 	err = down_read_killable(&task->signal->exec_update_lock);
 	if (err)
 		return err;
-	if (READ_ONCE(proof->state) <= PERF_EVENT_STATE_EXIT)
+	if (auxtap_event_has_exited(proof))
 		err = -ESRCH;
 	else if (target == AUXTAP_TARGET_PROCESS)
-		err = follow_process(session, task, false);
+		err = follow_process(session, task, follow);
 	else
 		err = follow_thread(session, task, target == AUXTAP_TARGET_COMMAND);
 	up_read(&task->signal->exec_update_lock);
@@ -265,7 +261,7 @@ static int scan_cgroup(struct auxtap_session *session)
 	drop_unless(session, in_cgroup);
 	for_each_process_thread(process, task)
 		if (!err && in_cgroup(session, task))
-			err = follow_running(session, task, false);
+			err = follow_running(session, task, follow);
 	rcu_read_unlock();
 	return err;
 }
@@ -293,20 +289,13 @@ void auxtap_follow_rescan(struct auxtap_session *session)
 		auxtap_stat_add(session, AUXTAP_STAT_THREADS_UNTRACED, 1);
 }
 
-/*
- * The named task is dealt with at once: a container's first process enters its cgroup just before
- * it runs the program. Its other threads are left to a scan.
- */
-static void on_cgroup_attach(struct auxtap_session *session, struct task_struct *task)
+static void track_move(struct auxtap_session *session, struct task_struct *task)
 {
 	struct auxtap_thread *thread = find_followed(session, task);
 
-	if (session->targets.scope != AUXTAP_SCOPE_CGROUP)
-		return;
 	if (!in_cgroup(session, task)) {
-		if (!thread)
-			return;
-		drop(thread);
+		if (thread)
+			drop(thread);
 	} else if (!thread) {
 		thread = follow(session, task);
 		if (thread) {
@@ -314,8 +303,28 @@ static void on_cgroup_attach(struct auxtap_session *session, struct task_struct 
 			auxtap_hold_park(thread, AUXTAP_TODO_EQUIP);
 		}
 	}
-	session->targets.rescan = true;
-	auxtap_session_wake(session);
+}
+
+/*
+ * A scan cannot hold the threads that it finds, so it is left only those for which there are no
+ * spares. The named task never is: a container's first process enters its cgroup just before it
+ * runs the program.
+ */
+static void on_cgroup_attach(struct auxtap_session *session, struct task_struct *task)
+{
+	struct task_struct *sibling;
+
+	if (session->targets.scope != AUXTAP_SCOPE_CGROUP)
+		return;
+	if (get_nr_threads(task) <= session->targets.nr_spares / 2) {
+		for_each_thread(task, sibling)
+			track_move(session, sibling);
+	} else if (in_cgroup(session, task) || find_followed(session, task) ||
+		   task->flags & PF_EXITING) {
+		track_move(session, task);
+		session->targets.rescan = true;
+		auxtap_session_wake(session);
+	}
 }
 #else
 static bool in_cgroup(struct auxtap_session *session, struct task_struct *task)

@@ -6,6 +6,7 @@
 #include "device.h"
 #include "follow.h"
 #include "netlink.h"
+#include "relay.h"
 
 static int __init auxtap_init(void)
 {
@@ -45,6 +46,7 @@ static void __exit auxtap_exit(void)
 	auxtap_netlink_exit();
 	auxtap_cpus_exit();
 	auxtap_follow_exit();
+	auxtap_relay_exit();
 	/* A task work that has put its module reference may still be returning through our text. */
 	synchronize_rcu_tasks();
 }

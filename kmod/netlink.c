@@ -4,42 +4,12 @@
 #include <linux/module.h>
 #include <net/genetlink.h>
 
+#include "config.h"
 #include "device.h"
 #include "follow.h"
 #include "netlink.h"
 
-/* Sets the extended-ack message, and yields @err. */
-#define refuse(info, err, message)               \
-	({                                       \
-		GENL_SET_ERR_MSG(info, message); \
-		err;                             \
-	})
-
 static struct genl_family family;
-
-static int validate_ring_pages(const struct nlattr *attr, struct netlink_ext_ack *extack)
-{
-	u32 lowest = nla_type(attr) == AUXTAP_A_CHANNEL_DATA_PAGES ? 1 : AUXTAP_AUX_WAKEUPS;
-	u32 pages = nla_get_u32(attr);
-
-	if (is_power_of_2(pages) && pages >= lowest && pages <= AUXTAP_MAX_RING_PAGES)
-		return 0;
-	NL_SET_ERR_MSG_ATTR(extack, attr, "a ring's size is out of range or not a power of two");
-	return -EINVAL;
-}
-
-static const struct nla_policy channel_policy[AUXTAP_A_CHANNEL_MAX + 1] = {
-	[AUXTAP_A_CHANNEL_TEMPLATE_FD] = { .type = NLA_U32 },
-	[AUXTAP_A_CHANNEL_DATA_PAGES] = NLA_POLICY_VALIDATE_FN(NLA_U32, validate_ring_pages),
-	[AUXTAP_A_CHANNEL_AUX_PAGES] = NLA_POLICY_VALIDATE_FN(NLA_U32, validate_ring_pages),
-	[AUXTAP_A_CHANNEL_MIN_AUX_PAGES] = NLA_POLICY_VALIDATE_FN(NLA_U32, validate_ring_pages),
-	[AUXTAP_A_CHANNEL_OVERWRITE] = { .type = NLA_FLAG },
-	[AUXTAP_A_CHANNEL_PAUSABLE] = { .type = NLA_FLAG },
-	[AUXTAP_A_CHANNEL_STALL_WAKEUPS] = { .type = NLA_U32 },
-	[AUXTAP_A_CHANNEL_CPUS] = { .type = NLA_BINARY },
-	[AUXTAP_A_CHANNEL_AUX_WAKEUPS] = NLA_POLICY_RANGE(NLA_U32, 1, AUXTAP_AUX_WAKEUPS),
-	[AUXTAP_A_CHANNEL_FILTER] = { .type = NLA_U64 },
-};
 
 static const struct nla_policy create_policy[] = {
 	[AUXTAP_A_DEVICE_FD] = { .type = NLA_U32 },
@@ -47,7 +17,7 @@ static const struct nla_policy create_policy[] = {
 	[AUXTAP_A_MEMORY_LIMIT] = { .type = NLA_U64 },
 	[AUXTAP_A_HOLD_TIMEOUT_MS] = NLA_POLICY_MIN(NLA_U32, 1),
 	[AUXTAP_A_NO_INHERIT] = { .type = NLA_FLAG },
-	[AUXTAP_A_CHANNEL] = NLA_POLICY_NESTED(channel_policy),
+	[AUXTAP_A_CHANNEL] = NLA_POLICY_NESTED(auxtap_channel_policy),
 };
 
 static const struct nla_policy attach_policy[] = {
@@ -175,115 +145,6 @@ static int get_caps(struct sk_buff *skb, struct genl_info *info)
 	return reply(info, put_caps, NULL);
 }
 
-static struct file *get_perf_file(struct genl_info *info, const struct nlattr *attr)
-{
-	struct file *file = fget(nla_get_u32(attr));
-
-	if (file && auxtap_is_perf_file(file))
-		return file;
-	if (file)
-		fput(file);
-	NL_SET_ERR_MSG_ATTR(info->extack, attr, "not a descriptor from perf_event_open");
-	return NULL;
-}
-
-static u32 get_u32_or(const struct nlattr *attr, u32 fallback)
-{
-	return attr ? nla_get_u32(attr) : fallback;
-}
-
-static int parse_template(struct genl_info *info, const struct nlattr *attr,
-			  struct auxtap_template *template)
-{
-	struct file *file = get_perf_file(info, attr);
-	int err;
-
-	if (!file)
-		return -EBADF;
-	err = auxtap_template_copy(template, file);
-	fput(file);
-	if (err)
-		return refuse(info, err,
-			      "a template must not set inherit, enable_on_exec, "
-			      "remove_on_exec, sigtrap or write_backward");
-	return 0;
-}
-
-static void parse_cpus(const struct nlattr *attr, struct cpumask *cpus)
-{
-	if (attr)
-		bitmap_from_arr32(cpumask_bits(cpus), nla_data(attr),
-				  min_t(u32, nla_len(attr) / sizeof(u32) * 32, nr_cpu_ids));
-	else
-		cpumask_copy(cpus, cpu_possible_mask);
-}
-
-static int parse_channel(struct genl_info *info, const struct nlattr *nest,
-			 struct auxtap_config *config)
-{
-	struct nlattr *attrs[AUXTAP_A_CHANNEL_MAX + 1];
-	struct auxtap_channel *channel;
-	struct auxtap_ring_sizes *sizes;
-	int err;
-
-	if (config->nr_channels == AUXTAP_MAX_CHANNELS)
-		return refuse(info, -EINVAL, "too many channels");
-	err = nla_parse_nested(attrs, AUXTAP_A_CHANNEL_MAX, nest, channel_policy, info->extack);
-	if (err)
-		return err;
-	if (!attrs[AUXTAP_A_CHANNEL_TEMPLATE_FD] || !attrs[AUXTAP_A_CHANNEL_DATA_PAGES])
-		return refuse(info, -EINVAL, "a channel needs a template and a data ring");
-
-	channel = &config->channels[config->nr_channels++];
-	sizes = &channel->sizes;
-	sizes->data_pages = nla_get_u32(attrs[AUXTAP_A_CHANNEL_DATA_PAGES]);
-	sizes->aux_pages = get_u32_or(attrs[AUXTAP_A_CHANNEL_AUX_PAGES], 0);
-	sizes->min_aux_pages = get_u32_or(attrs[AUXTAP_A_CHANNEL_MIN_AUX_PAGES], sizes->aux_pages);
-	if (sizes->min_aux_pages > sizes->aux_pages)
-		return refuse(info, -EINVAL, "the least AUX ring is larger than the usual one");
-	channel->aux_wakeups = get_u32_or(attrs[AUXTAP_A_CHANNEL_AUX_WAKEUPS], AUXTAP_AUX_WAKEUPS);
-	channel->stall_wakeups = get_u32_or(attrs[AUXTAP_A_CHANNEL_STALL_WAKEUPS], 0);
-	channel->overwrite = nla_get_flag(attrs[AUXTAP_A_CHANNEL_OVERWRITE]);
-	channel->pausable = nla_get_flag(attrs[AUXTAP_A_CHANNEL_PAUSABLE]);
-	if (attrs[AUXTAP_A_CHANNEL_FILTER])
-		channel->filter = nla_get_u64(attrs[AUXTAP_A_CHANNEL_FILTER]);
-	parse_cpus(attrs[AUXTAP_A_CHANNEL_CPUS], &channel->cpus);
-
-	if (config->layout == AUXTAP_LAYOUT_PER_CPU) {
-		channel->cpu_streams =
-			kcalloc(nr_cpu_ids, sizeof(*channel->cpu_streams), GFP_KERNEL_ACCOUNT);
-		if (!channel->cpu_streams)
-			return -ENOMEM;
-	} else if (attrs[AUXTAP_A_CHANNEL_CPUS]) {
-		return refuse(info, -EINVAL, "only the per-CPU layout can be limited to some CPUs");
-	}
-	return parse_template(info, attrs[AUXTAP_A_CHANNEL_TEMPLATE_FD], &channel->template);
-}
-
-static int parse_config(struct genl_info *info, struct auxtap_session *session)
-{
-	u32 timeout_ms = nla_get_u32(info->attrs[AUXTAP_A_HOLD_TIMEOUT_MS]);
-	struct auxtap_config *config = &session->config;
-	const struct nlattr *attr;
-	int left;
-
-	if (timeout_ms > AUXTAP_MAX_HOLD_TIMEOUT_MS)
-		return refuse(info, -EINVAL, "the hold timeout is too long");
-	config->hold_timeout = msecs_to_jiffies(timeout_ms);
-	config->layout = nla_get_u32(info->attrs[AUXTAP_A_LAYOUT]);
-	config->inherit = !nla_get_flag(info->attrs[AUXTAP_A_NO_INHERIT]);
-	session->budget.limit = nla_get_u64(info->attrs[AUXTAP_A_MEMORY_LIMIT]) >> PAGE_SHIFT;
-
-	nlmsg_for_each_attr(attr, info->nlhdr, GENL_HDRLEN, left) {
-		int err =
-			nla_type(attr) == AUXTAP_A_CHANNEL ? parse_channel(info, attr, config) : 0;
-
-		if (err)
-			return err;
-	}
-	return 0;
-}
-
 static int bind_device(struct genl_info *info, struct auxtap_session *session)
 {
 	int err = auxtap_device_bind(nla_get_u32(info->attrs[AUXTAP_A_DEVICE_FD]), session,
@@ -313,7 +174,7 @@ static int create(struct sk_buff *skb, struct genl_info *info)
 	session = auxtap_session_alloc();
 	if (!session)
 		return -ENOMEM;
-	err = parse_config(info, session);
+	err = auxtap_config_parse(info, session);
 	if (!err)
 		err = bind_device(info, session);
 	if (!err)
@@ -371,7 +232,7 @@ static int attach(struct genl_info *info, struct auxtap_session *session)
 	if (GENL_REQ_ATTR_CHECK(info, AUXTAP_A_TARGET) ||
 	    GENL_REQ_ATTR_CHECK(info, AUXTAP_A_PROOF_FD))
 		return refuse(info, -EINVAL, "an attribute is missing");
-	proof = get_perf_file(info, info->attrs[AUXTAP_A_PROOF_FD]);
+	proof = auxtap_get_perf_file(info, info->attrs[AUXTAP_A_PROOF_FD]);
 	if (!proof)
 		return -EBADF;
 

@@ -4,6 +4,7 @@
 #include <linux/pid_namespace.h>
 #include <net/net_namespace.h>
 
+#include "config.h"
 #include "cpu.h"
 #include "follow.h"
 #include "netlink.h"
@@ -55,8 +56,7 @@ static void free_session(struct kref *ref)
 
 	irq_work_sync(&session->wakeup);
 	auxtap_follow_free(session);
-	for (unsigned int i = 0; i < AUXTAP_MAX_CHANNELS; i++)
-		kfree(session->config.channels[i].cpu_streams);
+	auxtap_config_free(&session->config);
 	xa_destroy(&session->streams);
 	if (session->net)
 		put_net(session->net);

@@ -32,9 +32,9 @@ struct auxtap_channel {
 	u32 stall_wakeups;
 	bool overwrite;
 	bool pausable;
-	unsigned long filter; /* an address in the server */
 	struct cpumask cpus;
 	struct auxtap_stream **cpu_streams; /* by CPU, in the per-CPU layout; under the mutex */
+	struct list_head vacant;	    /* streams that the next threads can have; likewise */
 };
 
 /* Fixed once the session is published. */

@@ -91,11 +91,11 @@ static void add_waiter(struct file *file, wait_queue_head_t *queue, poll_table *
 	add_wait_queue(queue, &stream->wait);
 }
 
-/* Maps the rings that @message has lengths for, and fills in their addresses. */
-static int map_rings(struct file *file, bool overwrite, struct auxtap_message *message)
+/* Maps the rings that @rings has lengths for, and fills in their addresses. */
+static int map_rings(struct file *file, bool overwrite, struct auxtap_rings *rings)
 {
-	unsigned long data_length = message->rings.data_length;
-	unsigned long aux_length = message->rings.aux_length;
+	unsigned long data_length = rings->data_length;
+	unsigned long aux_length = rings->aux_length;
 	struct perf_event_mmap_page __user *control;
 	unsigned long data, aux = 0;
 
@@ -117,8 +117,8 @@ static int map_rings(struct file *file, bool overwrite, struct auxtap_message *m
 		vm_munmap(data, data_length);
 		return aux;
 	}
-	message->rings.data_address = data;
-	message->rings.aux_address = aux;
+	rings->data_address = data;
+	rings->aux_address = aux;
 	return 0;
 }
 
@@ -133,47 +133,64 @@ static struct task_struct *ring_owner(const struct auxtap_stream *stream)
 	return stream->session->targets.scope == AUXTAP_SCOPE_SYSTEM ? NULL : current;
 }
 
-static int open_rings(struct auxtap_stream *stream, struct auxtap_message *message)
+static struct file *open_event(const struct auxtap_stream *stream, struct task_struct *task)
+{
+	const struct auxtap_channel *channel = channel_of(stream);
+	struct file *file = auxtap_event_open(&channel->template, task, stream->cpu,
+					      (u32)stream->rings.aux_length / channel->aux_wakeups);
+
+	if (!IS_ERR(file))
+		auxtap_stat_add(stream->session, AUXTAP_STAT_EVENTS, 1);
+	return file;
+}
+
+static int open_rings(struct auxtap_stream *stream, u32 *cause)
 {
 	const struct auxtap_channel *channel = channel_of(stream);
 	int aux_pages = auxtap_budget_fit(&stream->session->budget, &channel->sizes);
-	struct file *file;
 	int err;
 
-	message->failure.cause = AUXTAP_FAILURE_MEMORY;
+	*cause = AUXTAP_FAILURE_MEMORY;
 	if (aux_pages < 0)
 		return aux_pages;
+	stream->rings.data_length = auxtap_ring_pages(channel->sizes.data_pages, 0) * PAGE_SIZE;
+	stream->rings.aux_length = (u64)aux_pages * PAGE_SIZE;
 
-	message->failure.cause = AUXTAP_FAILURE_EVENT;
-	file = auxtap_event_open(&channel->template, ring_owner(stream), stream->cpu,
-				 aux_pages / channel->aux_wakeups * PAGE_SIZE);
-	if (IS_ERR(file))
-		return PTR_ERR(file);
+	*cause = AUXTAP_FAILURE_EVENT;
+	stream->file = open_event(stream, ring_owner(stream));
+	if (IS_ERR(stream->file))
+		return PTR_ERR(stream->file);
 
-	err = auxtap_channel_filter(channel, file);
-	if (!err) {
-		message->failure.cause = AUXTAP_FAILURE_RINGS;
-		message->rings.data_length =
-			auxtap_ring_pages(channel->sizes.data_pages, 0) * PAGE_SIZE;
-		message->rings.aux_length = (u64)aux_pages * PAGE_SIZE;
-		err = map_rings(file, channel->overwrite, message);
-	}
-	if (err) {
-		fput(file);
-		return err;
-	}
-	stream->file = file;
-	stream->pages = auxtap_ring_pages(channel->sizes.data_pages, aux_pages);
-	return 0;
+	*cause = AUXTAP_FAILURE_RINGS;
+	err = map_rings(stream->file, channel->overwrite, &stream->rings);
+	if (err)
+		auxtap_event_put(stream->session, stream->file);
+	return err;
 }
 
 static void account(struct auxtap_stream *stream, int sign)
 {
+	s64 bytes = stream->rings.data_length + stream->rings.aux_length;
 	struct auxtap_session *session = stream->session;
 
-	session->budget.used += sign * stream->pages;
-	auxtap_stat_add(session, AUXTAP_STAT_RING_BYTES, sign * stream->pages * PAGE_SIZE);
+	session->budget.used += sign * (bytes >> PAGE_SHIFT);
+	auxtap_stat_add(session, AUXTAP_STAT_RING_BYTES, sign * bytes);
 	auxtap_stat_add(session, AUXTAP_STAT_STREAMS, sign);
+}
+
+static void begin(struct auxtap_stream *stream, struct auxtap_message *message)
+{
+	stream->state = AUXTAP_STREAM_LIVE;
+	if (stream->thread)
+		kref_get(&stream->thread->ref);
+	init_poll_funcptr(&stream->poll, add_waiter);
+	vfs_poll(stream->file, &stream->poll);
+
+	message->type = AUXTAP_MSG_STREAM_NEW;
+	message->stream = stream->id;
+	message->channel = stream->channel;
+	message->cpu = stream->cpu;
+	message->rings = stream->rings;
 }
 
 /*
@@ -196,26 +213,16 @@ struct auxtap_stream *auxtap_stream_create(struct auxtap_session *session, u16 c
 	stream->cpu = cpu;
 	stream->channel = channel;
 	INIT_LIST_HEAD(&stream->ready_link);
+	INIT_LIST_HEAD(&stream->vacant_link);
 
 	err = xa_alloc(&session->streams, &stream->id, stream, xa_limit_31b, GFP_KERNEL);
 	if (err)
 		goto free_stream;
-	err = open_rings(stream, message);
+	err = open_rings(stream, &message->failure.cause);
 	if (err)
 		goto free_id;
-
-	init_poll_funcptr(&stream->poll, add_waiter);
-	vfs_poll(stream->file, &stream->poll);
 	account(stream, 1);
-	auxtap_stat_add(session, AUXTAP_STAT_EVENTS, 1);
-	if (thread) {
-		kref_get(&thread->ref);
-		thread->equipment.nr_streams++;
-	}
-	message->type = AUXTAP_MSG_STREAM_NEW;
-	message->stream = stream->id;
-	message->channel = channel;
-	message->cpu = cpu;
+	begin(stream, message);
 	return stream;
 
 free_id:
@@ -225,25 +232,51 @@ free_stream:
 	return ERR_PTR(err);
 }
 
-int auxtap_channel_filter(const struct auxtap_channel *channel, struct file *event)
+/*
+ * As auxtap_stream_create(), but takes a vacant stream, or returns NULL. It makes no event.
+ * Zeroing, mapping and unmapping rings would be most of what a short-lived thread costs.
+ */
+struct auxtap_stream *auxtap_stream_reuse(struct auxtap_thread *thread, u16 channel,
+					  struct auxtap_message *message)
 {
-	if (!channel->filter)
-		return 0;
-	return event->f_op->unlocked_ioctl(event, PERF_EVENT_IOC_SET_FILTER, channel->filter);
+	struct list_head *vacant = &thread->session->config.channels[channel].vacant;
+	struct auxtap_stream *stream =
+		list_first_entry_or_null(vacant, struct auxtap_stream, vacant_link);
+
+	lockdep_assert_held(&thread->session->mutex);
+	if (!stream)
+		return NULL;
+	list_del_init(&stream->vacant_link);
+	stream->thread = thread;
+	auxtap_event_bequeath(auxtap_event_of(stream->file), thread->task);
+	begin(stream, message);
+	return stream;
 }
 
-/* Makes @event write to @stream. perf wants a descriptor for that, so the server is lent one. */
-int auxtap_stream_redirect(const struct auxtap_stream *stream, struct file *event)
+/* perf wants a descriptor for this, so the server is lent one. */
+static int redirect(struct file *event, struct file *output)
 {
 	int fd = get_unused_fd_flags(O_CLOEXEC);
 	int err;
 
 	if (fd < 0)
 		return fd;
-	fd_install(fd, get_file(stream->file));
+	fd_install(fd, get_file(output));
 	err = event->f_op->unlocked_ioctl(event, PERF_EVENT_IOC_SET_OUTPUT, fd);
 	close_fd(fd);
 	return err;
+}
+
+/* Returns a disabled event on @task that writes to @stream, or an error pointer. */
+struct file *auxtap_stream_open_writer(const struct auxtap_stream *stream, struct task_struct *task)
+{
+	struct file *file = open_event(stream, task);
+	int err = IS_ERR(file) ? 0 : redirect(file, stream->file);
+
+	if (!err)
+		return file;
+	auxtap_event_put(stream->session, file);
+	return ERR_PTR(err);
 }
 
 /* Turns the event off first, since its release is deferred. */
@@ -256,44 +289,67 @@ void auxtap_event_put(struct auxtap_session *session, struct file *file)
 	fput(file);
 }
 
-/* After this only the server's mappings keep the event, which goes when it unmaps them. */
-static void let_go_of_rings(struct auxtap_stream *stream)
-{
-	/* This takes the queue's lock, so on_wakeup() is not running afterwards. */
-	if (stream->wait_queue)
-		remove_wait_queue(stream->wait_queue, &stream->wait);
-	auxtap_event_put(stream->session, stream->file);
-	stream->file = NULL;
-	stream->session->nr_ending++;
-}
-
-/* Any event that was redirected to @stream must be off by now. */
+/* Any other event that writes to @stream must be off by now. */
 void auxtap_stream_end(struct auxtap_stream *stream)
 {
 	struct auxtap_session *session = stream->session;
+	struct perf_event *owner = auxtap_event_of(stream->file);
 
 	lockdep_assert_held(&session->mutex);
-	let_go_of_rings(stream);
+	perf_event_disable(owner);
+	/* This takes the queue's lock, so on_wakeup() is not running afterwards. */
+	if (stream->wait_queue)
+		remove_wait_queue(stream->wait_queue, &stream->wait);
+	stream->wait_queue = NULL;
+	stream->state = AUXTAP_STREAM_ENDED;
+	stream->reusable = stream->thread && auxtap_event_has_exited(owner);
+	session->nr_ending++;
+
 	raw_spin_lock_irq(&session->lock);
 	stream->backlog.unreported = 1;
 	make_ready(stream);
 	raw_spin_unlock_irq(&session->lock);
 }
 
-static void free_stream(struct auxtap_stream *stream)
+bool auxtap_streams_are_ending(struct auxtap_session *session, const struct task_struct *task)
+{
+	struct auxtap_stream *stream;
+	unsigned long id;
+
+	xa_for_each(&session->streams, id, stream)
+		if (stream->state != AUXTAP_STREAM_LIVE && stream->thread &&
+		    stream->thread->task == task)
+			return true;
+	return false;
+}
+
+static void vacate(struct auxtap_stream *stream)
 {
 	struct auxtap_session *session = stream->session;
 
 	raw_spin_lock_irq(&session->lock);
-	list_del(&stream->ready_link);
+	list_del_init(&stream->ready_link);
 	set_congested(stream, false);
+	stream->backlog = (struct auxtap_backlog){};
 	raw_spin_unlock_irq(&session->lock);
 
-	xa_erase(&session->streams, stream->id);
 	session->nr_ending--;
-	account(stream, -1);
 	if (stream->thread)
-		auxtap_thread_stream_gone(stream->thread);
+		auxtap_thread_put(stream->thread);
+	stream->thread = NULL;
+	stream->state = AUXTAP_STREAM_VACANT;
+	list_add(&stream->vacant_link, &channel_of(stream)->vacant);
+}
+
+/* If the server has not unmapped the rings, they keep the event until it does. */
+static void free_stream(struct auxtap_stream *stream)
+{
+	if (stream->state != AUXTAP_STREAM_VACANT)
+		vacate(stream);
+	list_del(&stream->vacant_link);
+	xa_erase(&stream->session->streams, stream->id);
+	account(stream, -1);
+	auxtap_event_put(stream->session, stream->file);
 	kfree(stream);
 }
 
@@ -301,7 +357,7 @@ static void restart(struct auxtap_stream *stream)
 {
 	struct auxtap_session *session = stream->session;
 
-	if (!stream->file || !auxtap_channel_is_on(session, stream->channel))
+	if (stream->state != AUXTAP_STREAM_LIVE || !auxtap_channel_is_on(session, stream->channel))
 		return;
 	if (session->targets.scope == AUXTAP_SCOPE_SYSTEM)
 		auxtap_event_restart(stream->file);
@@ -309,15 +365,29 @@ static void restart(struct auxtap_stream *stream)
 		auxtap_threads_restart(session, stream);
 }
 
+static bool is_due(const struct auxtap_stream *stream, u32 flags)
+{
+	if (stream->state == AUXTAP_STREAM_VACANT)
+		return !flags;
+	if (flags & AUXTAP_ACK_F_KEEP)
+		return flags == AUXTAP_ACK_F_KEEP && stream->state == AUXTAP_STREAM_FAREWELL &&
+		       stream->reusable;
+	/* Only the server changes awaits_ack. */
+	return stream->backlog.awaits_ack && !(flags & ~AUXTAP_ACK_F_RESTART);
+}
+
 int auxtap_stream_acknowledge(struct auxtap_session *session, const struct auxtap_ack *ack)
 {
 	struct auxtap_stream *stream = xa_load(&session->streams, ack->stream);
 
 	lockdep_assert_held(&session->mutex);
-	/* Only the server changes awaits_ack. */
-	if (!stream || !stream->backlog.awaits_ack || (ack->flags & ~AUXTAP_ACK_F_RESTART))
+	if (!stream || !is_due(stream, ack->flags))
 		return -EINVAL;
-	if (stream->last_reported) {
+	if (ack->flags & AUXTAP_ACK_F_KEEP) {
+		vacate(stream);
+		return 0;
+	}
+	if (stream->state == AUXTAP_STREAM_FAREWELL || stream->state == AUXTAP_STREAM_VACANT) {
 		free_stream(stream);
 		return 0;
 	}
@@ -346,8 +416,11 @@ void auxtap_streams_report(struct auxtap_session *session, struct auxtap_batch *
 		if (!stream)
 			return;
 
-		stream->last_reported = !stream->file;
-		message.flags = stream->last_reported ? AUXTAP_MSG_F_LAST : 0;
+		if (stream->state == AUXTAP_STREAM_ENDED) {
+			stream->state = AUXTAP_STREAM_FAREWELL;
+			message.flags =
+				AUXTAP_MSG_F_LAST | (stream->reusable ? AUXTAP_MSG_F_REUSABLE : 0);
+		}
 		message.stream = stream->id;
 		message.channel = stream->channel;
 		message.cpu = stream->cpu;

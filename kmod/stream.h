@@ -17,18 +17,27 @@ struct auxtap_backlog {
 	bool congested;
 };
 
-/* The rings of one channel, for one thread or one CPU. */
+enum auxtap_stream_state {
+	AUXTAP_STREAM_LIVE,
+	AUXTAP_STREAM_ENDED,	/* nothing writes to it any more */
+	AUXTAP_STREAM_FAREWELL, /* and the server has been told so */
+	AUXTAP_STREAM_VACANT,	/* it is drained, and waits for another thread */
+};
+
+/* The rings of one channel, for one CPU or for one thread at a time. */
 struct auxtap_stream {
 	struct auxtap_session *session;
-	struct auxtap_thread *thread; /* NULL for a CPU's */
+	struct auxtap_thread *thread; /* NULL for a CPU's, or a vacant one */
 	int cpu;		      /* -1 for a thread's */
 	u32 id;
 	u16 channel;
 
 	/* Under session->mutex. */
-	struct file *file; /* of the event that owns the rings; NULL once the stream has ended */
-	u64 pages;
-	bool last_reported;
+	enum auxtap_stream_state state;
+	bool reusable;
+	struct list_head vacant_link;
+	struct file *file; /* of the event that owns the rings */
+	struct auxtap_rings rings;
 	poll_table poll;
 	wait_queue_head_t *wait_queue;
 	wait_queue_entry_t wait;
@@ -47,10 +56,13 @@ void auxtap_stream_drained(struct auxtap_stream *stream);
 struct auxtap_stream *auxtap_stream_create(struct auxtap_session *session, u16 channel,
 					   struct auxtap_thread *thread, int cpu,
 					   struct auxtap_message *message);
-int auxtap_stream_redirect(const struct auxtap_stream *stream, struct file *event);
-int auxtap_channel_filter(const struct auxtap_channel *channel, struct file *event);
+struct auxtap_stream *auxtap_stream_reuse(struct auxtap_thread *thread, u16 channel,
+					  struct auxtap_message *message);
+struct file *auxtap_stream_open_writer(const struct auxtap_stream *stream,
+				       struct task_struct *task);
 void auxtap_event_put(struct auxtap_session *session, struct file *file);
 void auxtap_stream_end(struct auxtap_stream *stream);
+bool auxtap_streams_are_ending(struct auxtap_session *session, const struct task_struct *task);
 int auxtap_stream_acknowledge(struct auxtap_session *session, const struct auxtap_ack *ack);
 void auxtap_streams_report(struct auxtap_session *session, struct auxtap_batch *batch);
 void auxtap_streams_free_all(struct auxtap_session *session);

@@ -87,21 +87,6 @@ void auxtap_thread_discard(struct auxtap_thread *thread)
 		auxtap_thread_put(thread);
 }
 
-/* The server has unmapped one of the thread's streams. */
-void auxtap_thread_stream_gone(struct auxtap_thread *thread)
-{
-	struct auxtap_equipment *equipment = &thread->equipment;
-
-	/* Only now is the old event gone, and a trace unit allows a thread no second one. */
-	if (!--equipment->nr_streams && equipment->renewing) {
-		equipment->renewing = false;
-		raw_spin_lock_irq(&thread->session->lock);
-		auxtap_thread_request(thread, AUXTAP_TODO_EQUIP);
-		raw_spin_unlock_irq(&thread->session->lock);
-	}
-	auxtap_thread_put(thread);
-}
-
 static void tell(struct service *service, enum auxtap_message_type type, u32 flags)
 {
 	struct auxtap_message message = service->about;
@@ -153,32 +138,22 @@ static u32 note_traced(struct auxtap_thread *thread)
 }
 
 /*
- * A thread that leaves a cgroup and comes back is followed anew, while its old events may still
- * hold the trace unit: until the server's call returns, or until it has drained their streams.
+ * A thread that is renewed, or leaves a cgroup and comes back, may find the trace unit taken by its
+ * own old events. Those last until the end of the call in which their streams are freed.
  */
 static bool may_be_in_own_way(struct auxtap_thread *thread)
 {
-	struct auxtap_stream *stream;
-	unsigned long id;
+	bool had_grace = thread->equipment.in_grace;
+	bool ending = auxtap_streams_are_ending(thread->session, thread->task);
 
-	if (!thread->equipment.found_busy) {
-		thread->equipment.found_busy = true;
-		return true;
-	}
-	xa_for_each(&thread->session->streams, id, stream)
-		if (stream->thread && stream->thread != thread &&
-		    stream->thread->task == thread->task) {
-			thread->equipment.found_busy = false;
-			return true;
-		}
-	return false;
+	thread->equipment.in_grace = !ending;
+	return ending || !had_grace;
 }
 
 static void equip(struct service *service)
 {
 	struct auxtap_thread *thread = service->thread;
 	struct auxtap_equipment *equipment = &thread->equipment;
-	bool first = !auxtap_is_equipped(thread) || !equipment->counted;
 	enum auxtap_failure_cause cause;
 	int err;
 
@@ -190,12 +165,14 @@ static void equip(struct service *service)
 		service->next_todo |= AUXTAP_TODO_EQUIP;
 		return;
 	}
+	equipment->in_grace = false;
 	if (err) {
 		equipment->failed = true;
 		tell_failure(service, cause, err);
 	} else if (equipment->side_band_only) {
 		return;
-	} else if (first) {
+	} else if (!equipment->announced) {
+		equipment->announced = true;
 		tell(service, AUXTAP_MSG_THREAD, note_traced(thread));
 		if (!equipment->counted)
 			auxtap_stat_add(thread->session, AUXTAP_STAT_THREADS_TRACED, 1);
@@ -213,8 +190,7 @@ static void begin_program(struct service *service)
 		if (note_traced(thread) & AUXTAP_MSG_F_LATE)
 			tell(service, AUXTAP_MSG_THREAD, AUXTAP_MSG_F_LATE);
 	} else if (READ_ONCE(thread->unheld)) {
-		/* It is running, so a restart would cut its trace. Its hold slept, which will do.
-		 */
+		/* It is running, so a restart would cut its trace. Its hold has slept. */
 		note_traced(thread);
 	} else {
 		auxtap_equipment_mark_exec(thread);
@@ -262,8 +238,7 @@ static void advance(struct service *service)
 	struct auxtap_thread *thread = service->thread;
 	struct auxtap_session *session = thread->session;
 
-	/* The server gets a round to read /proc, or to take its snapshot, before the thread runs.
-	 */
+	/* The server gets a round to read /proc, or take its snapshot, before the thread runs. */
 	if (service->todo & (AUXTAP_TODO_EXEC | AUXTAP_TODO_TRIGGERED))
 		service->next_todo = AUXTAP_TODO_RELEASE;
 
@@ -271,10 +246,10 @@ static void advance(struct service *service)
 		auxtap_equipment_remove(thread);
 		thread->equipment.awaits_exec = false;
 		thread->equipment.failed = false;
-		thread->equipment.renewing = thread->equipment.nr_streams;
+		thread->equipment.announced = false;
 		/* The events that were just put are released when this call returns. */
 		service->next_todo |= AUXTAP_TODO_EQUIP;
-	} else if (thread->equipment.renewing || !(service->todo & needs_access)) {
+	} else if (!(service->todo & needs_access)) {
 		return;
 	} else if (!auxtap_is_equipped(thread) && session->nr_ending &&
 		   !auxtap_equipment_fits(session)) {
@@ -294,7 +269,7 @@ static void finish(struct service *service)
 	raw_spin_lock_irq(&thread->session->lock);
 	if (service->next_todo)
 		auxtap_thread_request(thread, service->next_todo);
-	if (!(thread->todo & AUXTAP_TODO_PARKING) && !thread->equipment.renewing) {
+	if (!(thread->todo & AUXTAP_TODO_PARKING)) {
 		auxtap_hold_set_parked(thread, false);
 		auxtap_hold_reconsider(thread);
 	}
@@ -304,7 +279,6 @@ static void finish(struct service *service)
 static void retire(struct auxtap_thread *thread)
 {
 	auxtap_equipment_remove(thread);
-	thread->equipment.renewing = false;
 	raw_spin_lock_irq(&thread->session->lock);
 	delist(thread);
 	raw_spin_unlock_irq(&thread->session->lock);

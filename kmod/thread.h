@@ -29,14 +29,13 @@ struct auxtap_equipment {
 	struct list_head link; /* in session->equipped */
 	struct file **events;  /* by channel, then by CPU in the per-CPU layout */
 	struct perf_event *breakpoint;
-	struct auxtap_stream *streams[AUXTAP_MAX_CHANNELS]; /* its own, which hold those events */
-	unsigned int nr_streams;			    /* its own, until they are unmapped */
-	bool renewing;					    /* it waits for those to go */
+	struct auxtap_stream *streams[AUXTAP_MAX_CHANNELS]; /* its own */
 	bool failed;	     /* an event could not be made, and is not tried again */
+	bool announced;	     /* the server has been told of these events */
 	bool counted;	     /* as traced or untraced */
 	bool awaits_exec;    /* its pausable channels stay off */
 	bool side_band_only; /* it gets no pausable channels */
-	bool found_busy;     /* the trace unit has refused it before */
+	bool in_grace;	     /* the trace unit is busy, and gets one more round to come free */
 };
 
 /*
@@ -85,7 +84,6 @@ static inline bool auxtap_thread_is_followed(const struct auxtap_thread *thread)
 void auxtap_thread_put(struct auxtap_thread *thread);
 void auxtap_thread_request(struct auxtap_thread *thread, unsigned int todo);
 void auxtap_thread_discard(struct auxtap_thread *thread);
-void auxtap_thread_stream_gone(struct auxtap_thread *thread);
 
 bool auxtap_threads_serve_one(struct auxtap_session *session, struct auxtap_batch *batch);
 void auxtap_threads_switch(struct auxtap_session *session);

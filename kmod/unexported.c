@@ -6,7 +6,8 @@
  *    in-kernel event is given a file with the f_op of a real one. This assumes that perf_fops is
  *    built in and keeps nothing but the event, in private_data.
  * 2. perf_event_create_kernel_counter() skips the last steps of perf_event_open(), so the fields
- *    that those steps set are copied from a template, or set by hand.
+ *    that those steps set are copied from a template, or set by hand. So are address filters:
+ *    perf takes those only by path, which need not lead to the same file for each new thread.
  * 3. task_work_add() and task_work_cancel() are not exported. Both are a few lines over
  *    task->task_works, which this assumes to be a stack that only cmpxchg changes, and that is
  *    searched under pi_lock.
@@ -14,7 +15,9 @@
 #include <linux/anon_inodes.h>
 #include <linux/magic.h>
 #include <linux/resume_user_mode.h>
+#include <linux/sched/mm.h>
 
+#include "compat.h"
 #include "unexported.h"
 
 #define PERF_FILE_NAME "[perf_event]"
@@ -55,6 +58,7 @@ int auxtap_template_copy(struct auxtap_template *template, const struct file *fi
 		.header_size = event->header_size,
 		.id_header_size = event->id_header_size,
 		.read_size = event->read_size,
+		.filters = LIST_HEAD_INIT(template->filters),
 	};
 	template->attr.disabled = 1;
 
@@ -77,6 +81,88 @@ static void adopt_event(struct perf_event *event)
 	mutex_unlock(&current->perf_event_mutex);
 }
 
+void auxtap_filters_free(struct list_head *filters)
+{
+	struct perf_addr_filter *filter, *next;
+
+	list_for_each_entry_safe(filter, next, filters, entry) {
+		path_put(&filter->path);
+		kfree(filter);
+	}
+}
+
+/* Where @filter's part of its file is in @mm, if it is mapped to be run. */
+static struct perf_addr_filter_range find_range(const struct perf_addr_filter *filter,
+						struct mm_struct *mm)
+{
+	struct vm_area_struct *vma;
+	VMA_ITERATOR(vmi, mm, 0);
+
+	for_each_vma(vmi, vma)
+	{
+		unsigned long offset = vma->vm_pgoff << PAGE_SHIFT;
+		unsigned long from = max(offset, filter->offset);
+		unsigned long to =
+			min(offset + vma->vm_end - vma->vm_start, filter->offset + filter->size);
+
+		if (from < to && vma->vm_flags & VM_EXEC && vma->vm_file &&
+		    d_inode(file_user_path(vma->vm_file)->dentry) == d_inode(filter->path.dentry))
+			return (struct perf_addr_filter_range){ vma->vm_start + from - offset,
+								to - from };
+	}
+	return (struct perf_addr_filter_range){};
+}
+
+/* From here on perf follows new mappings itself, and frees the copy with the event. */
+static int add_filter(struct perf_event *event, const struct perf_addr_filter *original,
+		      struct perf_addr_filter_range *range, struct mm_struct *mm)
+{
+	struct perf_addr_filter *filter = kmemdup(original, sizeof(*filter), GFP_KERNEL_ACCOUNT);
+	struct perf_addr_filters_head *head = &event->addr_filters;
+
+	if (!filter)
+		return -ENOMEM;
+	path_get(&filter->path);
+	if (!filter->path.dentry)
+		*range = (struct perf_addr_filter_range){ filter->offset, filter->size };
+	else if (mm)
+		*range = find_range(filter, mm);
+
+	raw_spin_lock_irq(&head->lock);
+	list_add_tail(&filter->entry, &head->list);
+	head->nr_file_filters += !!filter->path.dentry;
+	event->addr_filters_gen++;
+	raw_spin_unlock_irq(&head->lock);
+	return 0;
+}
+
+static int add_filters(struct perf_event *event, const struct list_head *filters,
+		       struct task_struct *task)
+{
+	struct perf_addr_filter_range *range = event->addr_filter_ranges;
+	const struct perf_addr_filter *filter;
+	struct mm_struct *mm;
+	int err = 0;
+
+	if (list_empty(filters))
+		return 0;
+	mm = task ? get_task_mm(task) : NULL;
+	if (mm)
+		mmap_read_lock(mm);
+	list_for_each_entry(filter, filters, entry) {
+		/* A file has no one address on a CPU. */
+		err = filter->path.dentry && !task ? -EOPNOTSUPP :
+						     add_filter(event, filter, range++, mm);
+		if (err)
+			break;
+	}
+	if (mm) {
+		mmap_read_unlock(mm);
+		mmput(mm);
+	}
+	return err;
+}
+
 /*
  * Returns a file that owns a new, disabled event, or an error pointer. The caller must have proof
  * of access to @task, and exclude its exec.
@@ -87,9 +173,11 @@ struct file *auxtap_event_open(const struct auxtap_template *template, struct ta
 	struct perf_event_attr attr = template->attr;
 	struct perf_event *event;
 	struct file *file;
+	int err;
 
 	attr.aux_watermark = aux_watermark;
-	event = perf_event_create_kernel_counter(&attr, cpu, task, NULL, NULL);
+	event = perf_event_create_kernel_counter(&attr, cpu, task, template->handler,
+						 template->context);
 	if (IS_ERR(event))
 		return ERR_CAST(event);
 
@@ -102,10 +190,22 @@ struct file *auxtap_event_open(const struct auxtap_template *template, struct ta
 	event->id = template->id;
 	adopt_event(event);
 
-	file = anon_inode_getfile(PERF_FILE_NAME, template->fops, event, O_RDWR);
+	err = add_filters(event, &template->filters, task);
+	file = err ? ERR_PTR(err) :
+		     anon_inode_getfile(PERF_FILE_NAME, template->fops, event, O_RDWR);
 	if (IS_ERR(file))
 		perf_event_release_kernel(event);
 	return file;
+}
+
+/*
+ * Lets events on @heir write to the rings of @event, which has exited. perf allows that only within
+ * one task, as a ring can have but one writer at a time. It has no other use left for the field.
+ */
+void auxtap_event_bequeath(struct perf_event *event, struct task_struct *heir)
+{
+	put_task_struct(event->hw.target);
+	event->hw.target = get_task_struct(heir);
 }
 
 /* False if a full ring has surely left @event alone, so that it will run when next scheduled. */

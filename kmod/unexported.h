@@ -14,6 +14,10 @@ struct auxtap_template {
 	u16 header_size;
 	u16 id_header_size;
 	u16 read_size;
+	struct list_head filters; /* of struct perf_addr_filter */
+	/* For perf_event_create_kernel_counter(), or NULL. */
+	perf_overflow_handler_t handler;
+	void *context;
 };
 
 /* For the files that auxtap_is_perf_file() accepts and auxtap_event_open() makes. */
@@ -22,10 +26,18 @@ static inline struct perf_event *auxtap_event_of(const struct file *file)
 	return file->private_data;
 }
 
+/* Its task has exited, or has exec'd a program that it may not watch. */
+static inline bool auxtap_event_has_exited(const struct perf_event *event)
+{
+	return READ_ONCE(event->state) <= PERF_EVENT_STATE_EXIT;
+}
+
 bool auxtap_is_perf_file(const struct file *file);
 int auxtap_template_copy(struct auxtap_template *template, const struct file *file);
 struct file *auxtap_event_open(const struct auxtap_template *template, struct task_struct *task,
 			       int cpu, u32 aux_watermark);
+void auxtap_filters_free(struct list_head *filters);
+void auxtap_event_bequeath(struct perf_event *event, struct task_struct *heir);
 bool auxtap_event_may_be_halted(const struct perf_event *event);
 void auxtap_event_enable(struct perf_event *event);
 

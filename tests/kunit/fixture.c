@@ -14,6 +14,7 @@ struct fixture *auxtap_fixture_make(struct kunit *test)
 	KUNIT_ASSERT_NOT_NULL(test, session);
 	session->config.hold_timeout = 10 * HZ;
 	session->config.nr_channels = 1;
+	INIT_LIST_HEAD(&session->config.channels[0].template.filters);
 	session->config.channels[0].template.clock = local_clock;
 	session->config.channels[0].stall_wakeups = FIXTURE_STALL_WAKEUPS;
 	fixture->session = session;

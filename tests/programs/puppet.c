@@ -59,6 +59,15 @@ static void call_in_thread(long times)
 	run_in_thread(leaf_thread, times);
 }
 
+/* Two threads that are busy together, each in a function of its own. */
+static void duet(long times)
+{
+	pthread_t partner = start_thread(leaf_thread, (void *)(intptr_t)times);
+
+	call_other(times);
+	pthread_join(partner, NULL);
+}
+
 static void call_in_child(long times)
 {
 	if (!start_process()) {
@@ -257,6 +266,7 @@ static const struct {
 	{ "call", call_leaf },
 	{ "other", call_other },
 	{ "thread", call_in_thread },
+	{ "duet", duet },
 	{ "fork", call_in_child },
 	{ "vfork", call_after_vfork },
 	{ "thread-exec", exec_from_thread },

@@ -5,7 +5,7 @@
 . "$(dirname "$0")/lib.sh"
 
 no_thread_is_missed() {
-	need_trace_unit
+	need_trace_unit "$1"
 	start_puppet
 	tell crowd 2000 breed 1
 	ulimit -S -n 64
@@ -36,7 +36,7 @@ footprint() {
 short_threads_leave_nothing_behind() {
 	local streams before mappings
 
-	need_trace_unit
+	need_trace_unit "$1"
 	# Rings are then charged where /proc shows them.
 	set_sysctl kernel/perf_event_mlock_kb 0
 	launch_puppet "$1" -m ,64K

@@ -52,14 +52,14 @@ a_binary_that_is_replaced_later_is_refused() {
 }
 
 dlopen_reuses_an_address() {
-	need_trace_unit
+	need_trace_unit "$1"
 	record "$1" -- "$programs/loader" "$programs"/{first,second,first,second,first}.so
 	expect_exactly 600
 	expect_calls second_leaf 600
 }
 
 jitdump() {
-	need_trace_unit
+	need_trace_unit "$1"
 	record "$1" -- "$programs/jit" dump
 	rm jit-*.dump
 	expect_exactly 0
@@ -87,7 +87,7 @@ a_32_bit_vdso() {
 }
 
 kernel_code() {
-	need_trace_unit
+	need_trace_unit "$1"
 	record "$1" -e intel_pt//uk -- "$programs/shapes"
 	expect_exactly 0
 	expect_calls on_signal 70

@@ -5,7 +5,7 @@
 . "$(dirname "$0")/lib.sh"
 
 pause_and_resume() {
-	need_trace_unit
+	need_trace_unit "$1"
 	launch_puppet "$1"
 	tell call 1
 	control pause

@@ -4,10 +4,11 @@
 # shellcheck source-path=SCRIPTDIR
 . "$(dirname "$0")/lib.sh"
 
+# need_filters [LAYOUT]
 need_filters() {
-	need_trace_unit
-	grep -qvx 0 /sys/bus/event_source/devices/intel_pt/caps/num_address_ranges ||
-		skip "no address filters"
+	need_trace_unit "${1:-}"
+	"$auxtap" status >status
+	grep -q 'with [1-9][0-9]* address filters' status || skip "no address filters"
 }
 
 # expect_only MEMBER VALUES: nothing else has instructions.
@@ -18,7 +19,7 @@ expect_only() {
 }
 
 by_symbol() {
-	need_filters
+	need_filters "$1"
 	record "$1" --filter 'filter leaf' -- "$programs/puppet" call 1 other 1000 thread 20 fork 300
 	expect_only sym leaf
 	expect_calls leaf 321
@@ -41,6 +42,21 @@ by_file() {
 	expect_only dso puppet
 }
 
+# Threads that are born after the file has gone must still find their range.
+by_a_file_that_is_replaced() {
+	need_filters
+	cp "$programs/puppet" "$programs/threads" .
+	programs=$PWD
+	start_puppet
+	start_recording --filter leaf -p "$puppet"
+	mv threads puppet
+	tell call 1 other 50 thread 20
+	stop_recording
+	cp "$BUILD/tests/programs/puppet" .
+	expect_only sym leaf
+	expect_calls leaf 21
+}
+
 bad_filters() {
 	need_filters
 	expect_status 1 "no code called 'laef'" "$auxtap" record --filter laef "$programs/puppet"
@@ -51,4 +67,4 @@ bad_filters() {
 }
 
 run_tests "by_symbol --per-thread" "by_symbol --per-cpu" two_symbols_of_a_running_process by_file \
-	bad_filters
+	by_a_file_that_is_replaced bad_filters

@@ -4,8 +4,17 @@
 # shellcheck source-path=SCRIPTDIR
 . "$(dirname "$0")/lib.sh"
 
-# Enough to overwrite a ring of 64 KiB several times.
-MANY=2000000
+# So many calls go round such a ring more than twice. A TRBE leaves a gap where it wraps, so
+# there they end half a turn away from that.
+if has_pmu cs_etm; then
+	RING=1M MANY=1250000
+else
+	RING=64K MANY=2000000
+fi
+
+expect_no_loss_but_the_wrap() {
+	if has_sink trbe0; then expect_losses "0 1 0 0"; else expect_no_loss; fi
+}
 
 save_now() {
 	local size
@@ -21,22 +30,22 @@ has_grown_past() {
 }
 
 only_the_end_is_kept() {
-	need_trace_unit
-	record "$1" -S -m ,64K -- taskset 1 "$programs/puppet" other 5 call $MANY thread 1 other 700
+	need_trace_unit "$1"
+	record "$1" -S -m ,$RING -- taskset 1 "$programs/puppet" other 5 call $MANY thread 1 other 700
 	report
 	expect_calls other 700
 	expect "calls that were not overwritten" "$(sum calls leaf)" -lt $((MANY / 2))
-	expect_no_loss
+	expect_no_loss_but_the_wrap
 }
 
 each_request_saves_what_is_new() {
 	need_trace_unit
-	launch_puppet -S -m ,64K
-	tell call $MANY other 30000
+	launch_puppet -S -m ,$RING
+	tell cpu 1 call $MANY other 30000
 	save_now kill -USR2 "$recorder"
 	tell other 20000
 	save_now control snapshot
-	tell other 1000000 call $MANY other 1
+	tell other $((MANY / 2)) call $MANY other 1
 	dismiss_puppet
 	expect_text log 'in 3 snapshots'
 	report
@@ -50,20 +59,20 @@ expect_workers_history() {
 	expect_calls history 1234
 	expect "calls after the trigger" "$(sum calls other)" -le 1
 	expect_text log "thread $(distinct tid 'sym == "history"') entered trigger_point"
-	expect_no_loss
+	expect_no_loss_but_the_wrap
 }
 
 late_worker_of_a_command_triggers() {
-	need_trace_unit
-	record "$1" --trigger trigger_point -m ,64K -- "$programs/puppet" churn 10 call $MANY trigger 1234
+	need_trace_unit "$1"
+	record "$1" --trigger trigger_point -m ,$RING -- "$programs/puppet" cpu 1 churn 10 call $MANY trigger 1234
 	expect_workers_history
 }
 
 late_worker_of_a_running_process_triggers() {
-	need_trace_unit
+	need_trace_unit "$1"
 	start_puppet
-	start_recording "$1" --trigger trigger_point -m ,64K --hold-timeout 60000 -p "$puppet"
-	tell churn 10 call $MANY trigger 1234
+	start_recording "$1" --trigger trigger_point -m ,$RING --hold-timeout 60000 -p "$puppet"
+	tell cpu 1 churn 10 call $MANY trigger 1234
 	wait "$recorder"
 	tell trigger 1
 	expect_workers_history

@@ -26,12 +26,24 @@ skip() {
 	exit $KSFT_SKIP
 }
 
+# remark TEXT: for the log of a test that passes.
+remark() {
+	echo "$*" >>remarks
+}
+
 has_pmu() {
 	[ -e "/sys/bus/event_source/devices/$1" ]
 }
 
+has_sink() {
+	[ -e "/sys/bus/event_source/devices/cs_etm/sinks/$1" ]
+}
+
+# need_trace_unit [LAYOUT]
 need_trace_unit() {
 	has_pmu intel_pt || has_pmu cs_etm || skip "no trace unit"
+	[ "${1:-}" != --per-thread ] || has_pmu intel_pt || has_sink trbe0 ||
+		skip "a shared sink has no buffers per thread"
 }
 
 need_program() {
@@ -234,9 +246,13 @@ expect_calls() {
 	expect "calls of $1" "$(sum calls "$1")" = "$2"
 }
 
-expect_no_loss() {
+expect_losses() {
 	expect "decode errors, gaps, lost records and untraced threads" \
-		"$(total decode_errors) $(total gaps) $(total lost_records) $(total untraced_threads)" = "0 0 0 0"
+		"$(total decode_errors) $(total gaps) $(total lost_records) $(total untraced_threads)" = "$1"
+}
+
+expect_no_loss() {
+	expect_losses "0 0 0 0"
 }
 
 # The usual end of a test: the recording is whole, and has this many calls of leaf().
@@ -299,6 +315,7 @@ run_tests() {
 		if [ $status = $KSFT_SKIP ] && [ -e "$directory/skip-reason" ]; then
 			echo "ok $number $test # SKIP $(cat "$directory/skip-reason")"
 		elif [ $status = 0 ]; then
+			sed 's/^/# /' "$directory/remarks" 2>/dev/null
 			echo "ok $number $test"
 			[ $result = $KSFT_FAIL ] || result=0
 		else

@@ -16,7 +16,7 @@ outrun_recorder() {
 slowed_recorder_loses_nothing() {
 	local target
 
-	need_trace_unit
+	need_trace_unit "$1"
 	launch_puppet "$1" -m ,64K --hold-timeout 60000
 	target=$(pgrep -P "$recorder")
 	for _ in 1 2 3; do
@@ -32,13 +32,13 @@ slowed_recorder_loses_nothing() {
 }
 
 busy_threads_lose_nothing() {
-	need_trace_unit
+	need_trace_unit "$1"
 	record "$1" -m ,64K -- "$programs/threads" 6 1000000 2
 	expect_exactly 6000000
 }
 
 gaps_are_shown_and_tracing_resumes() {
-	need_trace_unit
+	need_trace_unit "$1"
 	launch_puppet "$1" -m ,64K --no-stall
 	outrun_recorder call $CALLS
 	wait_until is_asleep "$recorder"
@@ -53,7 +53,7 @@ gaps_are_shown_and_tracing_resumes() {
 }
 
 overflow_spares_the_side_band() {
-	need_trace_unit
+	need_trace_unit "$1"
 	need_program perf
 	launch_puppet "$1" -m 1,32K --no-stall
 	outrun_recorder map 100

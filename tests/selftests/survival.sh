@@ -17,7 +17,7 @@ unload_module() {
 
 # A timeout could pass for a release, so the holds here outlast the test's patience.
 killed_while_a_thread_is_held() {
-	need_trace_unit
+	need_trace_unit "$1"
 	start_puppet
 	start_recording "$1" --lossless -m ,64K --hold-timeout 60000 -p "$puppet"
 	kill -STOP "$recorder"
@@ -45,7 +45,7 @@ sleeping_threads_do_not_pin_the_module() {
 }
 
 stopped_recorder_holds_nobody_for_long() {
-	need_trace_unit
+	need_trace_unit "$1"
 	# Long enough for the holds at its launch, or the puppet itself would count as untraced.
 	launch_puppet "$1" -m ,64K --hold-timeout 3000
 	kill -STOP "$recorder"
@@ -83,7 +83,7 @@ has_calls() {
 }
 
 recording_outlives_sigkill() {
-	need_trace_unit
+	need_trace_unit "$1"
 	need_program perf
 	launch_puppet "$1"
 	tell call 1 thread 20 vfork 300

@@ -5,7 +5,7 @@
 . "$(dirname "$0")/lib.sh"
 
 process_and_what_it_creates() {
-	need_trace_unit
+	need_trace_unit "$1"
 	start_puppet
 	tell call 1
 	start_recording "$1" -p "$puppet"
@@ -40,7 +40,7 @@ one_thread() {
 }
 
 code_mapped_by_an_untraced_thread() {
-	need_trace_unit
+	need_trace_unit "$1"
 	start_puppet
 	start_recording "$1" -t "$puppet"
 	tell thread-library 500 library 70 call 1
@@ -101,7 +101,7 @@ some_cpus() {
 cgroup_as_threads_come_and_go() {
 	local root group place
 
-	need_trace_unit
+	need_trace_unit "$1"
 	root=$(findmnt -n -f -t cgroup2 -o TARGET) || skip "no cgroup2"
 	group=$root/auxtap-test-$$
 	mkdir -p "$group/below"
@@ -125,7 +125,7 @@ cgroup_as_threads_come_and_go() {
 cpu_goes_and_comes_back() {
 	local switch=/sys/devices/system/cpu/cpu1/online
 
-	need_trace_unit
+	need_trace_unit "$1"
 	[ -w $switch ] || skip "CPU 1 cannot go offline"
 	at_end "echo 1 >$switch"
 	start_puppet

@@ -5,7 +5,7 @@
 . "$(dirname "$0")/lib.sh"
 
 record_500_threads() {
-	need_trace_unit
+	need_trace_unit "$1"
 	record "$1" -- "$programs/threads" 500 1000 4
 }
 

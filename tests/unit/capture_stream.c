@@ -14,6 +14,7 @@ static struct {
 
 static struct stream stream;
 static struct trace_output output;
+static struct trace_rings needs;
 static u64 produced, described;
 static VEC(struct perf_record_auxtrace) pieces;
 
@@ -50,16 +51,17 @@ static int reset(void **state)
 	memset(&rings, 0, sizeof(rings));
 	rings.control.data_offset = offsetof(typeof(rings), data);
 	rings.control.data_size = DATA_SIZE;
-	output = (struct trace_output){ &sink, &intel_pt_unit, &intel_pt_unit.rings };
+	output = (struct trace_output){ &sink, &intel_pt_unit, &needs };
 	stream = (struct stream){ &output, &sink, .control = &rings.control, .aux = rings.aux,
 				  .aux_size = AUX_SIZE };
+	needs = (struct trace_rings){};
 	produced = described = 0;
 	return 0;
 }
 
 static int release(void **state)
 {
-	free(stream.block_hashes);
+	stream_free(&stream);
 	vec_free(&pieces);
 	return 0;
 }

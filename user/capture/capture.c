@@ -82,16 +82,8 @@ static int open_template(struct capture *capture, size_t index, struct error *er
 
 	if (fd < 0)
 		return event_explain(fd, index ? event->name : "anything", err);
-	channel->filter = event->unit ? capture->filter.for_kernel : NULL;
-	/* Tried here, where a refusal is one error rather than one for each thread. */
-	if (channel->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, channel->filter)) {
-		int ret = error_set(err, errno,
-				    "the kernel refuses the filter '%s': %m; check its ranges",
-				    capture->filter.for_reader);
-
-		close(fd);
-		return ret;
-	}
+	if (event->unit)
+		channel->filters = capture->filter.ranges;
 	channel->template_fd = fd;
 	capture->events[index] = (struct sink_event){ event->name, event->attr };
 	ioctl(fd, PERF_EVENT_IOC_ID, &capture->events[index].id);
@@ -199,7 +191,7 @@ int capture_start(struct capture *capture, struct sink *sink, struct error *err)
 	server->side_band = &capture->side_band;
 	server->summary = &capture->summary;
 	server->output.sink = sink;
-	server->output.rings = &capture->plan.trace_rings;
+	server->output.rings = capture->plan.trace ? &capture->plan.trace->rings : NULL;
 	server->output.unit = capture->plan.trace ? capture->plan.trace->unit : NULL;
 
 	sink->begin(sink, capture->events, capture->plan.config.channel_count);

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Arm CoreSight: an ETE on each CPU, into a TRBE of its own. */
-#include <glob.h>
+/* Arm CoreSight: the ETMv4 or ETE of each CPU. */
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "capture/trace_unit.h"
+#include "capture/coresight_sink.h"
 #include "decode/etm/etm.h"
 #include "perfdata/write_record.h"
 
@@ -13,12 +12,9 @@
 /* The ID that older kernels give each CPU. */
 #define LEGACY_TRACE_ID(cpu) (0x10 + 2 * (cpu))
 
-/*
- * A TRBE stops at each wake-up until its interrupt is served, and the decoder then loses up to 4
- * KiB on the way to a sync point. So wake-ups must be megabytes apart.
- */
-#define RING_BYTES   (16 << 20)
-#define TRBE_WAKEUPS 2
+/* The architecture's ID and version, in TRCDEVARCH. */
+#define DEVARCH_MASK 0xffff
+#define DEVARCH_ETE  0x5a13
 
 static u64 read_register(const struct pmu *pmu, int cpu, const char *name)
 {
@@ -44,20 +40,6 @@ static void set_defaults(const struct pmu *pmu, struct perf_event_attr *attr)
 	attr->config |= pmu_term_bits(pmu, "timestamp");
 }
 
-/*
- * The kernel prefers a CPU's own sink to any other. A shared ETR will not do: when two CPUs start
- * or stop on it at once, its driver repeats or drops trace and reports neither.
- */
-static bool has_trbe(const struct pmu *pmu)
-{
-	__autofree char *pattern = xasprintf("%s/%s/sinks/trbe*", pmu->devices, pmu->name);
-	glob_t sinks = {};
-	bool found = !glob(pattern, 0, NULL, &sinks);
-
-	globfree(&sinks);
-	return found;
-}
-
 /* What the driver will make of the event's terms. */
 static u64 predict_configr(const struct pmu *pmu, u64 config)
 {
@@ -80,24 +62,36 @@ static u64 predict_configr(const struct pmu *pmu, u64 config)
 	return configr;
 }
 
-/* Returns false if @cpu has no ETE. */
+/* Returns false if @cpu has no trace unit. */
 static bool put_cpu(byte_vec *bytes, const struct pmu *pmu, int cpu, u64 configr)
 {
-	static const char *const registers[] = { "trcidr/trcidr0",     "trcidr/trcidr1",
-						 "trcidr/trcidr2",     "trcidr/trcidr8",
-						 "mgmt/trcauthstatus", "mgmt/trcdevarch",
-						 "ts_source" };
+	static const char *const registers[] = { "trcidr/trcidr0", "trcidr/trcidr1",
+						 "trcidr/trcidr2", "trcidr/trcidr8",
+						 "mgmt/trcauthstatus" };
+	u64 devarch = read_register(pmu, cpu, "mgmt/trcdevarch");
+	bool ete = (devarch & DEVARCH_MASK) == DEVARCH_ETE;
 
 	if (!read_register(pmu, cpu, registers[0]))
 		return false;
-	bytes_put_u64(bytes, CS_ETM_MAGIC_ETE);
+	bytes_put_u64(bytes, ete ? CS_ETM_MAGIC_ETE : CS_ETM_MAGIC_ETM4);
 	bytes_put_u64(bytes, cpu);
-	bytes_put_u64(bytes, 2 + ARRAY_SIZE(registers));
+	bytes_put_u64(bytes, 3 + ARRAY_SIZE(registers) + ete);
 	bytes_put_u64(bytes, configr);
 	bytes_put_u64(bytes, LEGACY_TRACE_ID(cpu));
 	for (size_t i = 0; i < ARRAY_SIZE(registers); i++)
 		bytes_put_u64(bytes, read_register(pmu, cpu, registers[i]));
+	if (ete)
+		bytes_put_u64(bytes, devarch);
+	bytes_put_u64(bytes, read_register(pmu, cpu, "ts_source"));
 	return true;
+}
+
+/* The PMU is there as soon as any CoreSight driver is, and ETMv3 has no such register. */
+static bool is_usable(const struct pmu *pmu)
+{
+	__autofree char *sinks = pmu_list(pmu, "sinks");
+
+	return *sinks && read_register(pmu, 0, "trcidr/trcidr0");
 }
 
 static void send_info(const struct pmu *pmu, const struct perf_event_attr *attr,
@@ -128,9 +122,10 @@ static u64 count_address_ranges(const struct pmu *pmu)
 
 static char *describe(const struct pmu *pmu)
 {
-	return xstrdup(read_register(pmu, 0, "ts_source") == CS_ETM_TS_SOURCE_VIRTUAL ?
-			       ", timestamps" :
-			       "");
+	bool timestamps = read_register(pmu, 0, "ts_source") == CS_ETM_TS_SOURCE_VIRTUAL;
+	__autofree char *sinks = pmu_list(pmu, "sinks");
+
+	return xasprintf("%s; sinks: %s", timestamps ? ", timestamps" : "", sinks);
 }
 
 static u64 read_counter(void)
@@ -140,7 +135,8 @@ static u64 read_counter(void)
 
 static const char *explain_absence(void)
 {
-	return "this machine shows no CoreSight unit with a TRBE; load coresight-etm4x and coresight-trbe if it has one, and for an ETR use 'perf record' with 'auxtap report'";
+	return "this machine shows no CoreSight unit with a sink; if it has one, load "
+	       "coresight-etm4x, and coresight-trbe or else coresight-funnel and coresight-tmc";
 }
 
 const struct trace_unit coresight_unit = {
@@ -149,8 +145,8 @@ const struct trace_unit coresight_unit = {
 	.count_address_ranges = count_address_ranges,
 	.describe = describe,
 	.set_defaults = set_defaults,
-	.rings = { RING_BYTES, TRBE_WAKEUPS, true, PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW },
-	.is_usable = has_trbe,
+	.choose_sink = coresight_choose_sink,
+	.is_usable = is_usable,
 	.send_info = send_info,
 	.read_counter = read_counter,
 	.explain_absence = explain_absence,

@@ -85,11 +85,8 @@ static int apply_term(struct event *event, char *term, struct error *err)
 	if (term && !parse_value(term, 0, &value))
 		return error_set(err, EINVAL, "the value of '%s' must be a number, not '%s'", key,
 				 term);
-	if (key[0] == '@' || !strcmp(key, "sinkid"))
-		return error_set(
-			err, EOPNOTSUPP,
-			"auxtap records only into each CPU's own TRBE; leave out '%s', or use perf record",
-			key);
+	if (!strcmp(key, "sinkid"))
+		return error_set(err, EINVAL, "name the sink instead, as in @tmc_etr0");
 	if (!strcmp(key, "period") || !strcmp(key, "freq")) {
 		event->attr.sample_period = value;
 		event->attr.freq = !strcmp(key, "freq");
@@ -115,13 +112,18 @@ static char *expand_aliases(const struct pmu *pmu, char *terms)
 static int apply_terms(struct event *event, char *terms, struct error *err)
 {
 	__autofree char *expanded = expand_aliases(&event->pmu, terms);
+	bool has_sinks = event->unit && event->unit->choose_sink;
 	char *rest = expanded, *term;
+	const char *sink = NULL;
 	int ret = 0;
 
-	while (!ret && (term = strsep(&rest, ",")))
-		if (*term)
+	while (!ret && (term = strsep(&rest, ","))) {
+		if (has_sinks && *term == '@')
+			sink = term + 1;
+		else if (*term)
 			ret = apply_term(event, term, err);
-	return ret;
+	}
+	return ret || !has_sinks ? ret : event->unit->choose_sink(event, sink, err);
 }
 
 static bool find_pmu(struct event *event, const char *devices, const char *name)

@@ -10,7 +10,8 @@ struct event {
 	struct perf_event_attr attr;   /* its sample_period is 0 unless a term has set it */
 	const struct trace_unit *unit; /* NULL for one that is sampled */
 	struct pmu pmu;		       /* if it was named by its PMU */
-	bool on_some_cpus;	       /* those of one core type, which are in @cpus */
+	struct trace_rings rings;
+	bool on_some_cpus; /* those of one core type, or that reach its sink; they are in @cpus */
 	struct cpu_mask cpus;
 };
 

@@ -5,7 +5,7 @@
 #include "capture/locate.h"
 
 struct clause {
-	const char *action; /* in the kernel's words */
+	bool stop;
 	const char *start;
 	const char *size; /* or NULL */
 	const char *file; /* or NULL for the kernel */
@@ -36,11 +36,10 @@ static bool take_word(char **text, const char *word)
 
 static struct clause parse_clause(char *text)
 {
-	struct clause clause = { .action = "filter" };
+	struct clause clause = {};
 	char *range = trim(strsep(&text, "@"));
 
-	if (!take_word(&range, "filter") && take_word(&range, "tracestop"))
-		clause.action = "stop";
+	clause.stop = !take_word(&range, "filter") && take_word(&range, "tracestop");
 	clause.start = trim(strsep(&range, "/"));
 	clause.size = trim(range);
 	clause.file = trim(text);
@@ -93,36 +92,11 @@ static int find_range(const struct clause *clause, struct code_range *range, str
 	return ret;
 }
 
-/*
- * For a thread that exists already, the kernel applies a range to the first mapping of the file
- * that it overlaps or merely touches, executable or not. So it must start beyond the page where the
- * segment before the code ends.
- */
-static int avoid_earlier_mapping(const struct clause *clause, struct code_range *range,
-				 struct error *err)
+static void describe(char **list, const struct module_filter *range, const char *path)
 {
-	u64 code, skipped;
-
-	image_load(clause->image);
-	code = clause->image->segments.count ? clause->image->segments.items[0].offset : 0;
-	if (!code || range->start > ALIGN(code, sysconf(_SC_PAGESIZE)))
-		return 0;
-	skipped = ALIGN(code, sysconf(_SC_PAGESIZE)) + 1 - range->start;
-	if (skipped >= range->size)
-		return error_set(err, EINVAL,
-				 "the kernel cannot filter on '%s', which shares a page of %s "
-				 "with data; link it with -z separate-code",
-				 clause->start, clause->file);
-	range->start += skipped;
-	range->size -= skipped;
-	return 0;
-}
-
-static void append(char **list, const struct clause *clause, struct code_range range,
-		   const char *path)
-{
-	__autofree char *text = xasprintf("%s %#" PRIx64 "/%#" PRIx64 "%s%s", clause->action,
-					  range.start, range.size, path ? "@" : "", path ?: "");
+	__autofree char *text =
+		xasprintf("%s %#" PRIx64 "/%#" PRIx64 "%s%s", range->stop ? "stop" : "filter",
+			  range->start, range->size, path ? "@" : "", path ?: "");
 
 	*list = *list ? reconcat(*list, *list, ",", text, NULL) : xstrdup(text);
 }
@@ -131,28 +105,25 @@ static int add_clause(struct filter *filter, struct clause clause, struct image_
 		      struct error *err)
 {
 	__autofree char *link = NULL, *path = NULL;
+	struct module_filter added = { .file = -1, .stop = clause.stop };
 	struct code_range range;
 	int ret;
 
 	if (clause.file) {
-		int fd = file_open_regular(clause.file);
-
-		if (fd < 0)
-			return error_set(err, -fd, "cannot open %s: %s; check the path",
-					 clause.file, strerror(-fd));
-		vec_push(&filter->files, fd);
-		link = xasprintf("/proc/self/fd/%d", fd);
+		added.file = file_open_regular(clause.file);
+		if (added.file < 0)
+			return error_set(err, -added.file, "cannot open %s: %s; check the path",
+					 clause.file, strerror(-added.file));
+		link = xasprintf("/proc/self/fd/%d", added.file);
 		path = lrealpath(clause.file);
 		clause.image = image_set_get(images, link, NULL);
 	}
 	ret = find_range(&clause, &range, err);
-	if (!ret && clause.image)
-		ret = avoid_earlier_mapping(&clause, &range, err);
-	if (ret)
-		return ret;
-	append(&filter->for_kernel, &clause, range, link);
-	append(&filter->for_reader, &clause, range, path);
-	return 0;
+	added.start = range.start;
+	added.size = range.size;
+	vec_push(&filter->ranges, added);
+	describe(&filter->for_reader, &added, path);
+	return ret;
 }
 
 /* Where perf would look in the kernel, a user-mode trace looks in the target's program. */
@@ -208,9 +179,8 @@ int filter_resolve(struct filter *filter, const char *text, const struct target 
 
 void filter_free(struct filter *filter)
 {
-	vec_for_each(fd, &filter->files)
-		close(*fd);
-	vec_free(&filter->files);
-	free(filter->for_kernel);
+	vec_for_each(range, &filter->ranges)
+		cleanup_close(&range->file);
+	vec_free(&filter->ranges);
 	free(filter->for_reader);
 }

@@ -10,12 +10,12 @@
 #define AUXTAP_CAPTURE_FILTER_H
 
 #include "capture/event.h"
+#include "capture/module.h"
 #include "capture/options.h"
 
 struct filter {
-	char *for_kernel; /* names each file by its descriptor, which a rename cannot mislead */
-	char *for_reader; /* names it by its path */
-	VEC(int) files;
+	module_filter_vec ranges;
+	char *for_reader; /* in the syntax of perf.data */
 };
 
 /* @filter starts zeroed, and must be freed even after a failure. */

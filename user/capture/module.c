@@ -239,6 +239,18 @@ static void put_flag(struct nlmsghdr *request, u16 type, bool set)
 		mnl_attr_put(request, type, 0, "");
 }
 
+static void put_filter(struct nlmsghdr *request, const struct module_filter *filter)
+{
+	struct nlattr *nest = mnl_attr_nest_start(request, AUXTAP_A_CHANNEL_FILTER);
+
+	mnl_attr_put_u64(request, AUXTAP_A_FILTER_START, filter->start);
+	mnl_attr_put_u64(request, AUXTAP_A_FILTER_SIZE, filter->size);
+	if (filter->file >= 0)
+		mnl_attr_put_u32(request, AUXTAP_A_FILTER_FILE_FD, filter->file);
+	put_flag(request, AUXTAP_A_FILTER_STOP, filter->stop);
+	mnl_attr_nest_end(request, nest);
+}
+
 static void put_channel(struct nlmsghdr *request, const struct module_channel *channel)
 {
 	struct nlattr *nest = mnl_attr_nest_start(request, AUXTAP_A_CHANNEL);
@@ -256,8 +268,9 @@ static void put_channel(struct nlmsghdr *request, const struct module_channel *c
 	put_flag(request, AUXTAP_A_CHANNEL_PAUSABLE, channel->pausable);
 	if (channel->cpus)
 		mnl_attr_put(request, AUXTAP_A_CHANNEL_CPUS, sizeof(*channel->cpus), channel->cpus);
-	if (channel->filter)
-		mnl_attr_put_u64(request, AUXTAP_A_CHANNEL_FILTER, (uintptr_t)channel->filter);
+	mnl_attr_put_u32(request, AUXTAP_A_CHANNEL_SINK, channel->sink);
+	vec_for_each(filter, &channel->filters)
+		put_filter(request, filter);
 	mnl_attr_nest_end(request, nest);
 }
 

@@ -17,6 +17,15 @@ struct module {
 	u8 *buffer;
 };
 
+struct module_filter {
+	u64 start;
+	u64 size;
+	int file; /* a descriptor, or -1 for the kernel */
+	bool stop;
+};
+
+typedef VEC(struct module_filter) module_filter_vec;
+
 struct module_channel {
 	int template_fd;
 	u32 data_pages;
@@ -27,7 +36,8 @@ struct module_channel {
 	bool overwrite;
 	bool pausable;
 	const struct cpu_mask *cpus; /* or NULL for all */
-	const char *filter;	     /* or NULL; must outlive the session */
+	module_filter_vec filters;
+	enum auxtap_sink sink;
 };
 
 struct module_config {

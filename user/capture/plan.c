@@ -39,7 +39,7 @@ struct ring_range {
 	u64 least;
 };
 
-/* Bytes, by layout. A thread's rings are small, because zeroing them is much of a birth's cost. */
+/* Bytes, by layout. A thread's rings are small, because a burst of births must zero them all. */
 static const struct ring_range data_rings[][2] = {
 	[ROLE_SIDE_BAND] = { { 32 * KIB, 16 * KIB }, { 256 * KIB, 32 * KIB } },
 	[ROLE_SWITCHES] = { {}, { 256 * KIB, 32 * KIB } },
@@ -55,6 +55,7 @@ struct planner {
 	struct plan *plan;
 	const struct capture_options *options;
 	const struct plan_limits *limits;
+	struct trace_rings needs;
 	bool per_cpu;
 	u32 min_data_pages[AUXTAP_MAX_CHANNELS];
 };
@@ -89,7 +90,7 @@ static struct ring_range aux_ring(const struct planner *planner)
 		return (struct ring_range){ planner->options->aux_bytes,
 					    planner->options->aux_bytes };
 	if (planner->per_cpu)
-		return (struct ring_range){ planner->plan->trace_rings.cpu_bytes ?: cpu_aux.usual,
+		return (struct ring_range){ planner->needs.cpu_bytes ?: cpu_aux.usual,
 					    cpu_aux.least };
 	return planner->plan->lossless && !planner->options->snapshots ? stalling_thread_aux :
 									 thread_aux;
@@ -287,11 +288,14 @@ static u32 side_band_stall_wakeups(const struct planner *planner, u64 ring_bytes
 
 static void finish_trace_rings(const struct planner *planner, struct module_channel *rings)
 {
-	const struct trace_rings *needs = &planner->plan->trace_rings;
+	const struct trace_rings *needs = &planner->needs;
 
 	rings->aux_wakeups = needs->wakeups;
 	if (rings->stall_wakeups && needs->wakeups)
 		rings->stall_wakeups = needs->wakeups / 2;
+	/* An overwritten ring has no wake-ups to stop at. */
+	if (!rings->overwrite || needs->sink != AUXTAP_SINK_STOPPING)
+		rings->sink = needs->sink;
 }
 
 static int finish_channel(const struct planner *planner, size_t index, struct error *err)
@@ -367,6 +371,26 @@ static int check_cpus(const struct target *target, const struct plan_limits *lim
 			 cpu_mask_last(&limits->cpus));
 }
 
+static int check_sink(const struct capture_options *options, const struct event *trace,
+		      const struct plan_limits *limits, struct error *err)
+{
+	const struct target *target = &options->target;
+	struct cpu_mask wanted = target->on_some_cpus ? target->cpus : limits->cpus;
+	u32 count = cpu_mask_count(&wanted);
+
+	if (trace->rings.sink == AUXTAP_SINK_SHARED && options->per_cpu == CHOICE_NO)
+		return error_set(err, EINVAL,
+				 "all CPUs share this sink, so a thread's own buffer would get "
+				 "other threads' trace; leave out --per-thread");
+	cpu_mask_and(&wanted, &trace->cpus);
+	if (trace->on_some_cpus && cpu_mask_count(&wanted) < count)
+		return error_set(err, EINVAL,
+				 "only %u of %u CPUs can reach the sink of %s; leave it out, so "
+				 "that each uses its own, or choose CPUs with -C",
+				 cpu_mask_count(&wanted), count, trace->name);
+	return 0;
+}
+
 static bool choose(enum choice choice, bool by_default)
 {
 	return choice == CHOICE_AUTO ? by_default : choice == CHOICE_YES;
@@ -380,6 +404,12 @@ int plan_make(struct plan *plan, const struct capture_options *options, const ev
 	struct planner planner = { plan, options, limits };
 	int ret = check_events(options, events, err) ?: check_cpus(target, limits, err);
 
+	vec_for_each(event, events) {
+		if (!event->unit)
+			continue;
+		planner.needs = event->rings;
+		ret = ret ?: check_sink(options, event, limits, err);
+	}
 	if (ret)
 		return ret;
 	*plan = (struct plan){
@@ -395,12 +425,8 @@ int plan_make(struct plan *plan, const struct capture_options *options, const ev
 	if (options->hold_timeout_ms)
 		plan->config.hold_timeout_ms = options->hold_timeout_ms;
 
-	vec_for_each(event, events)
-		if (event->unit)
-			plan->trace_rings = event->unit->rings;
-
 	add_channels(&planner, events, false);
-	if (choose(options->per_cpu, plan->trace_rings.cpu_bytes || target->kind == TARGET_SYSTEM ||
+	if (choose(options->per_cpu, planner.needs.cpu_bytes || target->kind == TARGET_SYSTEM ||
 					     target->on_some_cpus || !suits_per_thread(&planner)))
 		add_channels(&planner, events, true);
 

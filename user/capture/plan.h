@@ -32,9 +32,8 @@ struct plan_channel {
 
 struct plan {
 	struct plan_channel channels[AUXTAP_MAX_CHANNELS];
-	struct module_config config; /* without the templates and the filter */
+	struct module_config config; /* without the templates and the filters */
 	const struct event *trace;   /* or NULL if there are only samples */
-	struct trace_rings trace_rings;
 	bool lossless;
 	bool limited_by_locking; /* rather than by the machine's memory */
 };

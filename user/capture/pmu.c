@@ -75,15 +75,15 @@ static int is_not_hidden(const struct dirent *entry)
 	return entry->d_name[0] != '.';
 }
 
-static char *list_terms(const struct pmu *pmu)
+char *pmu_list(const struct pmu *pmu, const char *directory)
 {
-	__autofree char *path = xasprintf("%s/%s/format", pmu->devices, pmu->name);
+	__autofree char *path = xasprintf("%s/%s/%s", pmu->devices, pmu->name, directory);
 	__autofree struct dirent **entries = NULL;
 	int count = scandir(path, &entries, is_not_hidden, alphasort);
-	char *list = xstrdup("config");
+	char *list = xstrdup("");
 
 	for (int i = 0; i < count; i++) {
-		list = reconcat(list, list, ", ", entries[i]->d_name, NULL);
+		list = reconcat(list, list, i ? ", " : "", entries[i]->d_name, NULL);
 		free(entries[i]);
 	}
 	return list;
@@ -97,10 +97,10 @@ int pmu_set_term(const struct pmu *pmu, struct perf_event_attr *attr, const char
 	int width = __builtin_popcountll(field.bits);
 
 	if (!field.bits) {
-		__autofree char *terms = list_terms(pmu);
+		__autofree char *terms = pmu_list(pmu, "format");
 
-		return error_set(err, ENOENT, "%s has no term '%s'; it has %s", pmu->name, term,
-				 terms);
+		return error_set(err, ENOENT, "%s has no term '%s'; it has config%s%s", pmu->name,
+				 term, *terms ? ", " : "", terms);
 	}
 	if (width < 64 && value >> width)
 		return error_set(err, ERANGE, "%" PRIu64 " does not fit in '%s'; use %llu at most",

@@ -20,6 +20,9 @@ bool pmu_find(struct pmu *pmu, const char *devices, const char *name);
 /* The first line of one of its files, or NULL. The caller frees it. */
 char *pmu_read(const struct pmu *pmu, const char *directory, const char *file);
 
+/* The names in one of its directories, with commas between. The caller frees them. */
+char *pmu_list(const struct pmu *pmu, const char *directory);
+
 /* The hexadecimal number in caps/@name, or 0. */
 u64 pmu_capability(const struct pmu *pmu, const char *name);
 

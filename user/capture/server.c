@@ -28,8 +28,10 @@ static struct record_trailer trailer_for(const struct server *server,
 static void add_stream(struct server *server, const struct auxtap_message *message)
 {
 	enum channel_role role = role_of(server, message->channel);
-	struct stream *stream = xmalloc(sizeof(*stream));
+	struct stream *stream =
+		map_get_pointer(&server->vacant, message->stream) ?: xmalloc(sizeof(*stream));
 
+	map_remove(&server->vacant, message->stream);
 	stream_init(stream, message);
 	stream->output = &server->output;
 	stream->records = role == ROLE_SIDE_BAND ? server->side_band : server->output.sink;
@@ -47,15 +49,29 @@ static void add_stream(struct server *server, const struct auxtap_message *messa
 		stream->starts_late = true;
 }
 
-static void remove_stream(struct server *server, u32 id)
+static struct stream *take_stream(struct server *server, u32 id)
 {
 	struct stream *stream = server->streams.items[id];
 
 	if (map_get_pointer(&server->switch_streams, stream->who.cpu) == stream)
 		map_remove(&server->switch_streams, stream->who.cpu);
 	server->streams.items[id] = NULL;
+	stream_free(stream);
+	return stream;
+}
+
+static void give_up(struct server *server, u32 id, struct stream *stream)
+{
 	stream_unmap(stream);
 	free(stream);
+	vec_push(&server->acks, (struct auxtap_ack){ id });
+}
+
+static void give_up_vacant(struct server *server)
+{
+	map_for_each(slot, &server->vacant)
+		give_up(server, slot->key, slot->pointer);
+	map_free(&server->vacant);
 }
 
 /* If its CPU comes back, the next stream goes on where this one ended. */
@@ -82,12 +98,22 @@ static void start_late(struct server *server, struct stream *stream)
 	stream->starts_late = false;
 }
 
+/* The trace in any one ring may be any CPU's, and each CPU's trace ID is told in its own. */
+static void drain_records_of_all_cpus(struct server *server)
+{
+	vec_for_each(slot, &server->streams)
+		if (*slot && role_of(server, (*slot)->channel) != ROLE_SAMPLES)
+			stream_drain_records(*slot);
+}
+
 /* What a CPU's trace needs besides side-band records: who ran there, and where it belongs. */
 static void prepare_trace(struct server *server, struct stream *stream)
 {
 	struct stream *switches = map_get_pointer(&server->switch_streams, stream->queue.cpu);
 
-	if (switches)
+	if (server->output.rings->sink == AUXTAP_SINK_SHARED)
+		drain_records_of_all_cpus(server);
+	else if (switches)
 		stream_drain_records(switches);
 	if (stream->starts_late)
 		start_late(server, stream);
@@ -105,6 +131,28 @@ static void end_trace(struct server *server, struct stream *stream)
 		keep_cpu_queue(server, stream);
 }
 
+/* A CoreSight ring tells its trace IDs only once, and an overwritten one keeps its old trace. */
+static bool suits_another_thread(const struct server *server, const struct stream *stream)
+{
+	return !stream->aux || (!stream->overwrite && !server->output.rings->needs_marks);
+}
+
+static void end_stream(struct server *server, struct marked_stream marked)
+{
+	struct stream *stream = server->streams.items[marked.id];
+	bool keep = marked.flags & AUXTAP_MSG_F_REUSABLE && suits_another_thread(server, stream);
+
+	if (stream->aux)
+		end_trace(server, stream);
+	take_stream(server, marked.id);
+	if (!keep) {
+		give_up(server, marked.id, stream);
+		return;
+	}
+	map_slot(&server->vacant, marked.id)->pointer = stream;
+	vec_push(&server->acks, (struct auxtap_ack){ marked.id, AUXTAP_ACK_F_KEEP });
+}
+
 static void drain(struct server *server, struct marked_stream marked)
 {
 	struct stream *stream = server->streams.items[marked.id];
@@ -112,15 +160,14 @@ static void drain(struct server *server, struct marked_stream marked)
 	if (stream->aux)
 		prepare_trace(server, stream);
 	stream_drain_trace(stream);
-	if (!marked.reported)
-		return;
-	vec_push(&server->acks,
-		 (struct auxtap_ack){ marked.id, stream->was_stopped ? AUXTAP_ACK_F_RESTART : 0 });
-	stream->was_stopped = false;
-	if (marked.last && stream->aux)
-		end_trace(server, stream);
-	if (marked.last)
-		remove_stream(server, marked.id);
+	if (marked.flags & AUXTAP_MSG_F_LAST) {
+		end_stream(server, marked);
+	} else if (marked.reported) {
+		vec_push(&server->acks,
+			 (struct auxtap_ack){ marked.id,
+					      stream->was_stopped ? AUXTAP_ACK_F_RESTART : 0 });
+		stream->was_stopped = false;
+	}
 }
 
 /*
@@ -222,8 +269,7 @@ static void on_message(struct server *server, const struct auxtap_message *messa
 		add_stream(server, message);
 		break;
 	case AUXTAP_MSG_STREAM_READY:
-		take_turn(server, (struct marked_stream){ message->stream, true,
-							  message->flags & AUXTAP_MSG_F_LAST });
+		take_turn(server, (struct marked_stream){ message->stream, true, message->flags });
 		break;
 	case AUXTAP_MSG_THREAD:
 		on_thread(server, message);
@@ -310,6 +356,8 @@ int server_round(struct server *server, struct error *err)
 	vec_for_each(marked, &due)
 		drain(server, *marked);
 	vec_free(&due);
+	if (server->state == AUXTAP_STATE_STOPPED)
+		give_up_vacant(server);
 	return call.error ? explain_cpu_failure(server, call.error, err) : 0;
 }
 
@@ -330,6 +378,7 @@ void server_sweep(struct server *server)
 	vec_for_each(marked, &reported)
 		vec_push(&server->marked, *marked);
 	vec_free(&reported);
+	give_up_vacant(server);
 }
 
 void server_save_snapshot(struct server *server)
@@ -376,7 +425,8 @@ void server_free(struct server *server)
 	cleanup_close(&server->device);
 	for (u32 id = 0; id < server->streams.count; id++)
 		if (server->streams.items[id])
-			remove_stream(server, id);
+			give_up(server, id, take_stream(server, id));
+	give_up_vacant(server);
 	map_for_each(slot, &server->cpu_queues)
 		free(slot->pointer);
 	map_free(&server->cpu_queues);

@@ -12,7 +12,7 @@
 struct marked_stream {
 	u32 id;
 	bool reported; /* so an acknowledgement is due */
-	bool last;
+	u32 flags;     /* of that report */
 };
 
 typedef VEC(struct marked_stream) marked_vec;
@@ -36,6 +36,7 @@ struct server {
 	VEC(struct auxtap_message) messages;
 	VEC(struct auxtap_ack) acks;
 	marked_vec marked;
+	struct map vacant; /* streams that the module may give to another thread, by number */
 	struct map switch_streams; /* by CPU */
 	struct map cpu_queues;	   /* by CPU: those whose stream has ended */
 	struct map unannounced;	   /* from a process to when its first such thread was reported */
@@ -52,7 +53,7 @@ int server_round(struct server *server, struct error *err);
 /* Whether the next round has something to do, whatever poll() says. */
 bool server_is_busy(const struct server *server);
 
-/* Has the next round drain the rings that are not full enough to wake us. */
+/* Has the next round drain the rings that are not full enough to wake us, and frees idle ones. */
 void server_sweep(struct server *server);
 
 /* Describes what was running before a system-wide session. */

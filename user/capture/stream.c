@@ -4,6 +4,9 @@
 #include "capture/clock.h"
 #include "capture/stream.h"
 
+/* A TRBE starts at an aligned address, and its driver pads the ring up to there. */
+#define MAX_PADDING 4096
+
 /* The acquire orders the kernel's writes to a ring before our reads of it. */
 static u64 load_head(const __u64 *head)
 {
@@ -31,14 +34,23 @@ void stream_init(struct stream *stream, const struct auxtap_message *message)
 		.aux = (void *)(uintptr_t)message->rings.aux_address,
 		.aux_size = message->rings.aux_length,
 	};
-	stream->queue = (struct trace_queue){ .tid = stream->who.tid, .cpu = message->cpu };
+	/* Rings that another thread has had go on from where it stopped. */
+	stream->described = stream->marked_head = stream->control->aux_tail;
+	stream->queue = (struct trace_queue){ .tid = stream->who.tid,
+					      .cpu = message->cpu,
+					      .base = -stream->described };
 }
 
-void stream_unmap(struct stream *stream)
+void stream_unmap(const struct stream *stream)
 {
 	if (stream->aux)
 		munmap(stream->aux, stream->aux_size);
 	munmap(stream->control, stream->data_length);
+}
+
+void stream_free(struct stream *stream)
+{
+	vec_free(&stream->holes);
 	free(stream->block_hashes);
 }
 
@@ -88,6 +100,8 @@ static void send_aux(struct stream *stream, struct record_aux record)
 	if (record.flags & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL))
 		stream->output->gaps++;
 	record.offset += stream->queue.base;
+	vec_for_each(hole, &stream->holes)
+		record.offset -= hole->end - hole->start;
 	/* After an exec the last of them has the thread's new ID, which is another stream's. */
 	if (stream->queue.tid != (u32)-1)
 		record.trailer.tid = stream->queue.tid;
@@ -113,12 +127,37 @@ void stream_send_gap(struct stream *stream)
 	make_up_aux(stream, stream->described, PERF_AUX_FLAG_TRUNCATED);
 }
 
+static void leave_out(struct stream *stream, u64 start, u64 end)
+{
+	vec_push(&stream->holes, (struct hole){ start, end });
+	stream->described = end;
+}
+
+/* Where the module skips, a part whose records were lost may hold the trace of an earlier turn. */
+static void distrust_up_to(struct stream *stream, u64 end)
+{
+	if (stream->output->rings->sink != AUXTAP_SINK_STOPPING ||
+	    end <= stream->described + MAX_PADDING)
+		return;
+	leave_out(stream, stream->described, end);
+	stream_send_gap(stream);
+}
+
+static void on_aux(struct stream *stream, const struct record_aux *record)
+{
+	distrust_up_to(stream, record->offset);
+	if (record->flags & AUXTAP_AUX_FLAG_SKIPPED)
+		leave_out(stream, record->offset, record->offset + record->size);
+	else
+		send_aux(stream, *record);
+}
+
 static void pass_on(struct stream *stream, const struct perf_event_header *record)
 {
 	if (record->type == PERF_RECORD_AUX) {
 		/* Those of an overwritten ring describe trace that is mostly never saved. */
 		if (!stream->overwrite)
-			send_aux(stream, *(const struct record_aux *)record);
+			on_aux(stream, (const struct record_aux *)record);
 		return;
 	}
 	if (record->type == PERF_RECORD_SAMPLE)
@@ -185,7 +224,8 @@ void trace_send(struct trace_output *output, struct trace_queue *queue, u64 offs
  */
 static void account_for_untold(struct stream *stream, u64 used)
 {
-	bool records_lost = stream->described < stream->marked_head;
+	bool pads = stream->output->rings->sink == AUXTAP_SINK_STOPPING;
+	bool records_lost = !pads && stream->described < stream->marked_head;
 	u64 limit = records_lost ? stream->aux_size - stream->aux_size / 4 : stream->aux_size - 1;
 
 	if (records_lost) {
@@ -196,18 +236,38 @@ static void account_for_untold(struct stream *stream, u64 used)
 	}
 }
 
+static void send_range(struct stream *stream, u64 start, u64 end)
+{
+	struct iovec parts[2];
+
+	stream_slice(stream, start, end - start, parts);
+	trace_send(stream->output, &stream->queue, start, parts);
+}
+
 void stream_drain_trace(struct stream *stream)
 {
 	u64 tail = stream->control->aux_tail;
-	struct iovec parts[2];
+	size_t kept = 0;
 
 	/* An AUX record is written before the head moves, so these cover the marked trace. */
 	stream_drain_records(stream);
 	if (!stream->aux || stream->overwrite)
 		return;
+	distrust_up_to(stream, stream->marked_head);
 	account_for_untold(stream, stream->marked_head - tail);
-	stream_slice(stream, tail, stream->marked_head - tail, parts);
-	trace_send(stream->output, &stream->queue, tail, parts);
+
+	vec_for_each(hole, &stream->holes) {
+		if (hole->start >= stream->marked_head) {
+			stream->holes.items[kept++] = *hole;
+			continue;
+		}
+		send_range(stream, tail, hole->start);
+		stream->queue.base -= hole->end - hole->start;
+		tail = hole->end;
+	}
+	stream->holes.count = kept;
+	stream->marked_head = max(stream->marked_head, tail);
+	send_range(stream, tail, stream->marked_head);
 	store_tail(&stream->control->aux_tail, stream->marked_head);
 }
 
@@ -229,15 +289,13 @@ static void mark_snapshot(struct trace_output *output, const struct trace_queue 
 void trace_send_snapshot(struct trace_output *output, struct trace_queue *queue, u64 offset,
 			 const struct iovec parts[2])
 {
-	/* Such a unit stops at the end of the ring, until its interrupt is served. */
-	if (output->rings->needs_marks) {
-		mark_snapshot(output, queue, offset, parts[0].iov_len,
-			      parts[1].iov_len ? PERF_AUX_FLAG_COLLISION : 0);
-		if (parts[1].iov_len) {
-			mark_snapshot(output, queue, offset + parts[0].iov_len, parts[1].iov_len,
-				      0);
-			output->gaps++;
-		}
+	if (output->rings->sink == AUXTAP_SINK_STOPPING && parts[1].iov_len) {
+		/* It stopped at the end of the ring, until its interrupt was served. */
+		mark_snapshot(output, queue, offset, parts[0].iov_len, PERF_AUX_FLAG_COLLISION);
+		mark_snapshot(output, queue, offset + parts[0].iov_len, parts[1].iov_len, 0);
+		output->gaps++;
+	} else if (output->rings->needs_marks) {
+		mark_snapshot(output, queue, offset, parts[0].iov_len + parts[1].iov_len, 0);
 	}
 	trace_send(output, queue, offset, parts);
 }

@@ -29,6 +29,12 @@ struct trace_output {
 	u64 lost_records;
 };
 
+/* A part of the AUX ring that holds no trace. */
+struct hole {
+	u64 start;
+	u64 end;
+};
+
 struct stream {
 	struct trace_output *output;
 	struct sink *records; /* takes the data ring's records */
@@ -47,6 +53,8 @@ struct stream {
 	u64 described;	  /* the end of the trace that AUX records have covered */
 	u64 last_gap;	  /* its offset plus 1, or 0 */
 	bool was_stopped; /* by a full ring; for the caller to clear when it restarts it */
+	VEC(struct hole)
+	holes; /* that the tail has not passed; the queue's offsets leave them out */
 
 	u32 *block_hashes; /* of an overwritten ring, as of its last snapshot */
 	u64 saved_head;
@@ -54,7 +62,8 @@ struct stream {
 
 /* From an AUXTAP_MSG_STREAM_NEW. The caller sets the first fields. */
 void stream_init(struct stream *stream, const struct auxtap_message *message);
-void stream_unmap(struct stream *stream);
+void stream_unmap(const struct stream *stream);
+void stream_free(struct stream *stream);
 
 bool stream_has_data(const struct stream *stream);
 void stream_drain_records(struct stream *stream);

@@ -110,6 +110,11 @@ static bool parse_cpu(const char **text, unsigned long *cpu)
 	return *cpu < CPU_MASK_BITS;
 }
 
+void cpu_mask_set(struct cpu_mask *mask, u32 cpu)
+{
+	mask->words[cpu / 32] |= 1U << cpu % 32;
+}
+
 bool cpu_mask_parse(struct cpu_mask *mask, const char *list)
 {
 	*mask = (struct cpu_mask){};
@@ -125,7 +130,7 @@ bool cpu_mask_parse(struct cpu_mask *mask, const char *list)
 				return false;
 		}
 		for (unsigned long cpu = first; cpu <= last; cpu++)
-			mask->words[cpu / 32] |= 1U << cpu % 32;
+			cpu_mask_set(mask, cpu);
 		if (*list != ',')
 			return !*list;
 	}

@@ -40,6 +40,7 @@ bool cpu_mask_parse(struct cpu_mask *mask, const char *list);
 /* Reads the list that /sys/devices/system/cpu/@name holds. */
 struct cpu_mask cpu_mask_read(const char *name);
 
+void cpu_mask_set(struct cpu_mask *mask, u32 cpu);
 void cpu_mask_and(struct cpu_mask *mask, const struct cpu_mask *other);
 u32 cpu_mask_count(const struct cpu_mask *mask);
 

@@ -3,6 +3,8 @@
 #ifndef AUXTAP_CAPTURE_TRACE_UNIT_H
 #define AUXTAP_CAPTURE_TRACE_UNIT_H
 
+#include <linux/auxtap.h>
+
 #include "capture/pmu.h"
 #include "perfdata/write_sink.h"
 
@@ -21,7 +23,10 @@ struct trace_rings {
 	u32 wakeups;	  /* in each turn */
 	bool needs_marks; /* a reader needs an AUX record even for a snapshot */
 	u64 mark_flags;
+	enum auxtap_sink sink;
 };
+
+struct event;
 
 struct trace_unit {
 	const char *pmu_name;
@@ -30,7 +35,8 @@ struct trace_unit {
 	/* What else is worth a mention, each after a comma. The caller frees it. */
 	char *(*describe)(const struct pmu *pmu);
 	void (*set_defaults)(const struct pmu *pmu, struct perf_event_attr *attr);
-	struct trace_rings rings;
+	/* Optional: sets what the sink needs of @event. @name is the one asked for, or NULL. */
+	int (*choose_sink)(struct event *event, const char *name, struct error *err);
 	/* Optional: whether a PMU that exists can be recorded from. */
 	bool (*is_usable)(const struct pmu *pmu);
 	void (*send_info)(const struct pmu *pmu, const struct perf_event_attr *attr,

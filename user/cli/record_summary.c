@@ -42,7 +42,7 @@ static void tell_trigger(const struct capture_summary *summary, const char *symb
 static const char *advise_on_loss(const struct capture_summary *summary,
 				  const struct capture_options *options)
 {
-	if (summary->lossless || options->target.kind == TARGET_SYSTEM)
+	if (summary->lossless || options->snapshots || options->target.kind == TARGET_SYSTEM)
 		return "use larger buffers (-m)";
 	return "use --lossless, or larger buffers (-m)";
 }

@@ -139,10 +139,10 @@ enum auxtap_attribute {
  * @AUXTAP_A_CHANNEL_STALL_WAKEUPS: u32. Once a stream has had this many wake-ups that the server
  *	has not acknowledged, the threads that write to it are held. Absent or 0: never.
  * @AUXTAP_A_CHANNEL_CPUS: array of u32, a bitmap. Limits the per-CPU layout to these CPUs.
- * @AUXTAP_A_CHANNEL_FILTER: u64, the address of a string for PERF_EVENT_IOC_SET_FILTER. It is
- *	read for each new event, so it must stay valid while the session is served.
+ * @AUXTAP_A_CHANNEL_FILTER: nest of AUXTAP_A_FILTER_*; repeated, once for each address range.
  * @AUXTAP_A_CHANNEL_AUX_WAKEUPS: u32, from 1 to AUXTAP_AUX_WAKEUPS, which is the default. How many
  *	wake-ups one turn of the AUX ring gives.
+ * @AUXTAP_A_CHANNEL_SINK: u32, enum auxtap_sink.
  * @__AUXTAP_A_CHANNEL_COUNT: the number of attributes
  */
 enum auxtap_channel_attribute {
@@ -157,10 +157,41 @@ enum auxtap_channel_attribute {
 	AUXTAP_A_CHANNEL_CPUS,
 	AUXTAP_A_CHANNEL_FILTER,
 	AUXTAP_A_CHANNEL_AUX_WAKEUPS,
+	AUXTAP_A_CHANNEL_SINK,
 	__AUXTAP_A_CHANNEL_COUNT
 };
 
 #define AUXTAP_A_CHANNEL_MAX (__AUXTAP_A_CHANNEL_COUNT - 1)
+
+/* As for PERF_EVENT_IOC_SET_FILTER, but a file is named by a descriptor, which may then be closed.
+ */
+enum auxtap_filter_attribute {
+	AUXTAP_A_FILTER_UNSPEC,
+	AUXTAP_A_FILTER_START,	 /* u64: an offset in the file, or else a kernel address */
+	AUXTAP_A_FILTER_SIZE,	 /* u64 */
+	AUXTAP_A_FILTER_FILE_FD, /* u32; optional, and not for AUXTAP_TARGET_SYSTEM */
+	AUXTAP_A_FILTER_STOP, /* flag: tracing stops in this range, rather than being kept to it */
+	__AUXTAP_A_FILTER_COUNT
+};
+
+#define AUXTAP_A_FILTER_MAX (__AUXTAP_A_FILTER_COUNT - 1)
+
+/**
+ * enum auxtap_sink - the care that a channel's trace needs on its way to memory
+ * @AUXTAP_SINK_PLAIN: None. This is the default.
+ * @AUXTAP_SINK_STOPPING: A CoreSight TRBE, which loses trace when it reaches a wake-up. It is
+ *	restarted every few milliseconds, and then skips to the wake-up if that is near. Each such
+ *	part of the AUX ring has a PERF_RECORD_AUX with AUXTAP_AUX_FLAG_SKIPPED, and holds no trace.
+ * @AUXTAP_SINK_SHARED: A CoreSight ETR or ETF; per-CPU layout only. It is drained every few
+ *	milliseconds, into the ring of any one of the CPUs that use it.
+ */
+enum auxtap_sink {
+	AUXTAP_SINK_PLAIN,
+	AUXTAP_SINK_STOPPING,
+	AUXTAP_SINK_SHARED,
+};
+
+#define AUXTAP_AUX_FLAG_SKIPPED (1ULL << 63)
 
 enum auxtap_layout {
 	AUXTAP_LAYOUT_PER_THREAD,
@@ -204,10 +235,11 @@ enum auxtap_stat {
 /**
  * enum auxtap_message_type - what AUXTAP_IOC_SERVE reports; skip types that you do not know
  * @AUXTAP_MSG_STREAM_NEW: Rings have been mapped. Sets @stream, @channel, @rings, and either @cpu
- *	or @pid and @tid. A stream's number is reused after its last acknowledgement.
+ *	or @pid and @tid. A stream's number is reused after its last acknowledgement. If the stream
+ *	was vacant, its rings go on from their present heads.
  * @AUXTAP_MSG_STREAM_READY: @stream has had a wake-up. Drain it and acknowledge it; it is not
  *	reported again before that. With AUXTAP_MSG_F_LAST nothing more will be written: drain it,
- *	munmap(2) both rings, and then acknowledge it.
+ *	munmap(2) both rings, and then acknowledge it; or see AUXTAP_ACK_F_KEEP.
  * @AUXTAP_MSG_THREAD: Thread @tid of @pid has had its events since @time.
  * @AUXTAP_MSG_UNTRACED: Thread @tid of @pid lacks an event. Sets @failure.
  * @AUXTAP_MSG_STALL: Thread @tid of @pid was held from @time to @end: for a stream of
@@ -233,6 +265,8 @@ enum auxtap_message_type {
 #define AUXTAP_MSG_F_LATE (1 << 1)
 /* THREAD: side-band records do not tell its whole past. Read its name and mappings from /proc. */
 #define AUXTAP_MSG_F_UNANNOUNCED (1 << 2)
+/* STREAM_READY: its last acknowledgement may have AUXTAP_ACK_F_KEEP. */
+#define AUXTAP_MSG_F_REUSABLE (1 << 3)
 
 enum auxtap_failure_cause {
 	AUXTAP_FAILURE_EVENT,	   /* an event could not be made; see @error */
@@ -241,6 +275,13 @@ enum auxtap_failure_cause {
 	AUXTAP_FAILURE_TOO_LATE,   /* it ran and exited before the server came */
 	AUXTAP_FAILURE_PRIVILEGED, /* it exec'd a setuid or unreadable file, and is let go */
 	AUXTAP_FAILURE_TRIGGER,	   /* it is traced, but has no breakpoint; see @error */
+};
+
+struct auxtap_rings {
+	__u64 data_address; /* of the struct perf_event_mmap_page */
+	__u64 data_length;  /* bytes, that page included */
+	__u64 aux_address;  /* 0 if there is no AUX ring */
+	__u64 aux_length;   /* bytes */
 };
 
 /* Process and thread IDs are those of the server's pid namespace. Times are the templates'. */
@@ -254,12 +295,7 @@ struct auxtap_message {
 	__u32 tid;
 	__u64 time; /* nanoseconds */
 	union {
-		struct {
-			__u64 data_address; /* of the struct perf_event_mmap_page */
-			__u64 data_length;  /* bytes, that page included */
-			__u64 aux_address;  /* 0 if there is no AUX ring */
-			__u64 aux_length;   /* bytes */
-		} rings;
+		struct auxtap_rings rings;
 		struct {
 			__u32 cause; /* enum auxtap_failure_cause */
 			__u32 error; /* an errno, or 0 */
@@ -271,6 +307,11 @@ struct auxtap_message {
 
 /* A full AUX ring turns its event off. This asks for it to be turned on again. */
 #define AUXTAP_ACK_F_RESTART (1 << 0)
+/*
+ * The rings are still mapped, so the stream becomes vacant, and a later thread gets it at little
+ * cost. To give a vacant stream up, unmap it and acknowledge it once more, with no flag.
+ */
+#define AUXTAP_ACK_F_KEEP (1 << 1)
 
 struct auxtap_ack {
 	__u32 stream;

@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A PMU that passes its events on to CoreSight's, and keeps that one's sinks from losing trace.
+ *
+ * A shared sink has no interrupt, and is read only by the last CPU to leave it. Its driver decides
+ * who is last, and counts that CPU out, under two separate holds of its lock. So two CPUs that
+ * leave together both think that the other will read, and one that enters in between finds the sink
+ * stopped, and later reads the same trace again. Neither is reported. Here CPUs enter and leave one
+ * at a time, and a timer makes them all leave now and then.
+ *
+ * A TRBE stops at its ring's next wake-up, and drops trace until its interrupt is served. Here the
+ * same timer restarts it, and each start jumps to the wake-up if the trace might otherwise get
+ * there.
+ */
+#include <linux/cpu.h>
+#include <linux/module.h>
+#include <linux/workqueue.h>
+
+#include "relay.h"
+
+#define UNIT_NAME "cs_etm"
+
+/* At 1 GB/s, this is a quarter of a 16 MiB ring. */
+#define DRAIN_INTERVAL_MS 4
+
+/* How long a CPU waits for the others to leave a shared sink. Giving up only puts off the drain. */
+#define RENDEZVOUS_NS (2 * NSEC_PER_MSEC)
+
+/* Set once, under the mutex. Its module is kept until ours goes. */
+static struct pmu *unit;
+static DEFINE_MUTEX(unit_mutex);
+static struct pmu relay;
+
+static DEFINE_RAW_SPINLOCK(shared_sink_lock);
+static DEFINE_PER_CPU(struct perf_event *, scheduled);
+static atomic_t nr_events;
+
+/* Never called. No event from user space has it, so it tells ours from those. */
+static void our_handler(struct perf_event *event, struct perf_sample_data *data,
+			struct pt_regs *regs)
+{
+}
+
+static bool is_shared(const struct perf_event *event)
+{
+	return event->overflow_handler_context == &shared_sink_lock;
+}
+
+/* Half of the way from one wake-up to the next is kept for what one interval may bring. */
+static void skip_if_near_wakeup(struct perf_event *event)
+{
+	struct perf_output_handle handle = {};
+	unsigned long room;
+
+	if (!perf_aux_output_begin(&handle, event))
+		return;
+	room = handle.wakeup - handle.head;
+	if (room < event->attr.aux_watermark / 2 && room < handle.size)
+		perf_aux_output_flag(&handle, AUXTAP_AUX_FLAG_SKIPPED);
+	else
+		room = 0;
+	perf_aux_output_end(&handle, room);
+}
+
+/* perf calls this and the next three with interrupts off. */
+static void relay_start(struct perf_event *event, int flags)
+{
+	if (is_shared(event)) {
+		raw_spin_lock(&shared_sink_lock);
+		unit->start(event, flags);
+		raw_spin_unlock(&shared_sink_lock);
+	} else {
+		skip_if_near_wakeup(event);
+		unit->start(event, flags);
+	}
+}
+
+static void relay_stop(struct perf_event *event, int flags)
+{
+	if (is_shared(event)) {
+		raw_spin_lock(&shared_sink_lock);
+		unit->stop(event, flags);
+		raw_spin_unlock(&shared_sink_lock);
+	} else {
+		unit->stop(event, flags);
+	}
+}
+
+/* The unit's own add() and del() are no more than its start() and stop(). */
+static int relay_add(struct perf_event *event, int flags)
+{
+	event->hw.state = PERF_HES_STOPPED;
+	if (flags & PERF_EF_START) {
+		relay_start(event, 0);
+		if (event->hw.state & PERF_HES_STOPPED)
+			return -EINVAL;
+	}
+	this_cpu_write(scheduled, event);
+	return 0;
+}
+
+static void relay_del(struct perf_event *event, int flags)
+{
+	this_cpu_write(scheduled, NULL);
+	relay_stop(event, PERF_EF_UPDATE);
+}
+
+/* Runs in an interrupt, so the traced thread does nothing while its trace is off. */
+static void drain_here(void *data)
+{
+	struct perf_event *event = this_cpu_read(scheduled);
+	bool running = event && !(event->hw.state & PERF_HES_STOPPED);
+	atomic_t *yet_to_leave = data;
+	u64 deadline;
+
+	if (running)
+		relay_stop(event, PERF_EF_UPDATE);
+	atomic_dec(yet_to_leave);
+	if (!running)
+		return;
+	deadline = ktime_get_ns() + RENDEZVOUS_NS;
+	while (is_shared(event) && atomic_read(yet_to_leave) && ktime_get_ns() < deadline)
+		cpu_relax();
+	relay_start(event, PERF_EF_RELOAD);
+}
+
+static void drain(struct work_struct *work);
+static DECLARE_DELAYED_WORK(drain_work, drain);
+
+static void schedule_drain(void)
+{
+	queue_delayed_work(system_highpri_wq, &drain_work, msecs_to_jiffies(DRAIN_INTERVAL_MS));
+}
+
+static void drain(struct work_struct *work)
+{
+	static struct cpumask busy; /* a work never runs twice at once */
+	atomic_t yet_to_leave;
+	unsigned int cpu;
+
+	cpus_read_lock();
+	cpumask_clear(&busy);
+	for_each_online_cpu(cpu)
+		if (READ_ONCE(per_cpu(scheduled, cpu)))
+			cpumask_set_cpu(cpu, &busy);
+	atomic_set(&yet_to_leave, cpumask_weight(&busy));
+	on_each_cpu_mask(&busy, drain_here, &yet_to_leave, true);
+	cpus_read_unlock();
+	if (atomic_read(&nr_events))
+		schedule_drain();
+}
+
+static void relay_destroy(struct perf_event *event)
+{
+	struct perf_event *twin = event->pmu_private;
+
+	/* The unit gave both the same destructor. */
+	if (twin->destroy)
+		twin->destroy(event);
+	perf_event_release_kernel(twin);
+	atomic_dec(&nr_events);
+}
+
+/*
+ * The unit counts on perf to give it one event at a time, and perf cannot see that ours are for it.
+ * So each has a twin that is the unit's own, and is never turned on.
+ */
+static int relay_init(struct perf_event *event)
+{
+	struct perf_event_attr attr = event->attr;
+	struct perf_event *twin;
+	int err;
+
+	if (event->attr.type != relay.type || event->overflow_handler != our_handler)
+		return -ENOENT;
+	attr.type = unit->type;
+	twin = perf_event_create_kernel_counter(&attr, event->cpu, event->hw.target, NULL, NULL);
+	if (IS_ERR(twin))
+		return PTR_ERR(twin);
+
+	event->attr.type = unit->type;
+	err = unit->event_init(event);
+	event->attr.type = relay.type;
+	if (err) {
+		perf_event_release_kernel(twin);
+		return err;
+	}
+	event->pmu_private = twin;
+	event->destroy = relay_destroy;
+	atomic_inc(&nr_events);
+	schedule_drain();
+	return 0;
+}
+
+/* The caller has an event of @pmu, which keeps its module. */
+static int register_relay(struct pmu *pmu)
+{
+	int err;
+
+	relay = (struct pmu){
+		.module = THIS_MODULE,
+		.capabilities = pmu->capabilities & ~PERF_PMU_CAP_EXCLUSIVE,
+		.task_ctx_nr = pmu->task_ctx_nr,
+		.event_init = relay_init,
+		.add = relay_add,
+		.del = relay_del,
+		.start = relay_start,
+		.stop = relay_stop,
+		.read = pmu->read,
+		.setup_aux = pmu->setup_aux,
+		.free_aux = pmu->free_aux,
+		.nr_addr_filters = pmu->nr_addr_filters,
+		.addr_filters_validate = pmu->addr_filters_validate,
+		.addr_filters_sync = pmu->addr_filters_sync,
+	};
+	err = perf_pmu_register(&relay, KBUILD_MODNAME, -1);
+	if (err)
+		return err;
+	__module_get(pmu->module);
+	unit = pmu;
+	return 0;
+}
+
+/* Makes @template, of an event of @pmu, give events of the relay. -EINVAL: it is not CoreSight. */
+int auxtap_relay_adopt(struct auxtap_template *template, struct pmu *pmu, enum auxtap_sink sink)
+{
+	int err = 0;
+
+	if (!pmu->name || strcmp(pmu->name, UNIT_NAME))
+		return -EINVAL;
+	mutex_lock(&unit_mutex);
+	if (!unit)
+		err = register_relay(pmu);
+	mutex_unlock(&unit_mutex);
+	if (err)
+		return err;
+
+	template->attr.type = relay.type;
+	template->handler = our_handler;
+	template->context = sink == AUXTAP_SINK_SHARED ? &shared_sink_lock : NULL;
+	return 0;
+}
+
+/* Each event keeps this module, so none is left. */
+void auxtap_relay_exit(void)
+{
+	if (!unit)
+		return;
+	cancel_delayed_work_sync(&drain_work);
+	perf_pmu_unregister(&relay);
+	module_put(unit->module);
+}

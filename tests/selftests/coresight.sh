@@ -1,0 +1,127 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# What is particular to CoreSight: its event terms, and sinks that lose trace unless looked after.
+# shellcheck source-path=SCRIPTDIR
+. "$(dirname "$0")/lib.sh"
+
+sinks=/sys/bus/event_source/devices/cs_etm/sinks
+
+need_coresight() {
+	has_pmu cs_etm || skip "no CoreSight"
+}
+
+need_sink() {
+	has_sink "$1" || skip "no $1"
+}
+
+# Two of these write twenty times the default buffer, at 2 bytes a call.
+BUSY_CALLS=84000000
+DEFAULT_BUFFER_MIB=16
+
+# Prints the share of the calls of leaf() and other() that is missing, in parts per million.
+missing_ppm() {
+	echo $(((2 * BUSY_CALLS - $(sum calls leaf) - $(sum calls other)) * 1000000 / (2 * BUSY_CALLS)))
+}
+
+# Each thread has a function of its own, so trace that goes to the wrong one shows.
+busy_threads_lose_under_a_thousandth() {
+	local ours
+
+	need_coresight
+	need_two_cpus
+	record -- "$programs/puppet" duet $BUSY_CALLS
+	expect "MiB of trace" "$(sed -nE 's/.*: ([0-9]+).* MiB of trace.*/\1/p' log)" -ge $((20 * DEFAULT_BUFFER_MIB))
+	report
+	ours=$(missing_ppm)
+	expect "calls lost, per million" "$ours" -lt 1000
+	expect "decode errors" "$(total decode_errors)" = 0
+	[ "$(total gaps)" != 0 ] || expect_exactly $BUSY_CALLS
+	[ "$(total gaps)" != 0 ] || expect_calls other $BUSY_CALLS
+	expect "threads in leaf and in other" "$(threads_in leaf) $(threads_in other)" = "1 1"
+	expect "the thread in leaf" "$(distinct tid 'sym == "leaf"')" != "$(distinct tid 'sym == "other"')"
+	remark "auxtap lost $ours calls per million, in $(total gaps) gaps"
+}
+
+# The same buffer, for comparison. What is checked is that its losses are shown too.
+perfs_losses_are_shown() {
+	need_coresight
+	need_two_cpus
+	need_program perf
+	perf record -q -B -N --no-bpf-event -o perf.data -m ,${DEFAULT_BUFFER_MIB}M --sample-cpu -e cs_etm//u \
+		"$programs/puppet" duet $BUSY_CALLS
+	report
+	[ "$(total gaps)" != 0 ] || expect "calls lost with no gap, per million" "$(missing_ppm)" = 0
+	remark "perf lost $(missing_ppm) calls per million, in $(total gaps) gaps"
+}
+
+# The arguments are record's.
+counts_are_exact_with() {
+	need_coresight
+	record "$@" -- "$programs/threads" 10 10000 2
+	expect_exactly 100000
+	expect "calls of each" "$(distinct calls 'sym == "leaf"')" = 10000
+}
+
+a_wrap_within_a_snapshot_is_a_gap() {
+	need_sink trbe0
+	record --per-thread -S -m ,64K -- "$programs/puppet" call 200000
+	report
+	expect "gaps and decode errors" "$(total gaps) $(total decode_errors)" = "1 0"
+	expect "calls that were not overwritten" "$(sum calls leaf)" -lt 100000
+}
+
+a_shared_sink_has_no_buffers_per_thread() {
+	need_sink tmc_etr0
+	expect_status 1 "other threads' trace" "$auxtap" record --per-thread -e cs_etm/@tmc_etr0/u true
+}
+
+a_named_sink_takes_the_cpus_that_reach_it() {
+	need_sink tmc_etr1
+	expect_status 1 "CPUs can reach the sink" "$auxtap" record -e cs_etm/@tmc_etr0/u true
+	start_puppet
+	tell cpu 1
+	start_recording -e cs_etm/@tmc_etr0/u -C 0
+	tell call 1234
+	stop_recording
+	report
+	expect_calls leaf 1234
+}
+
+the_only_shared_sink_can_be_named() {
+	need_sink tmc_etr0
+	! has_sink tmc_etr1 || skip "there are several"
+	counts_are_exact_with -e cs_etm/@tmc_etr0/u
+}
+
+sinks_are_listed() {
+	local some=("$sinks"/*)
+
+	need_coresight
+	expect_status 0 "sinks: ${some[0]##*/}" "$auxtap" status
+	expect_status 1 "no sink 'tmc_etr9'; this machine has ${some[0]##*/}" \
+		"$auxtap" record -e cs_etm/@tmc_etr9/u true
+	! has_sink trbe0 || expect_status 1 "leave out '@trbe0'" "$auxtap" record -e cs_etm/@trbe0/u true
+}
+
+# The unit's driver would warn if it were given a second event.
+a_second_tracer_is_refused() {
+	need_coresight
+	need_program perf
+	start_puppet
+	start_recording -p "$puppet"
+	expect_status 255 "busy" perf record -B -N --no-bpf-event -o other.data -e cs_etm//u -p "$puppet" true
+	tell call 10
+	stop_recording
+	expect_exactly 10
+}
+
+run_tests \
+	busy_threads_lose_under_a_thousandth \
+	perfs_losses_are_shown \
+	"counts_are_exact_with -e cs_etm/"{retstack,timestamp=0,contextid=0}"/u" \
+	a_wrap_within_a_snapshot_is_a_gap \
+	a_shared_sink_has_no_buffers_per_thread \
+	a_named_sink_takes_the_cpus_that_reach_it \
+	the_only_shared_sink_can_be_named \
+	sinks_are_listed \
+	a_second_tracer_is_refused
