@@ -13,14 +13,15 @@ choose_qemu() {
 	x86_64)
 		qemu_target=x86_64 qemu_model=target/i386/pt fdt=--disable-fdt
 		qemu_base_patches=("$rig/qemu/build.patch" "$rig/qemu/routes.patch")
-		qemu_hooks=$rig/qemu/hooks.patch
+		qemu_hooks=("$rig/qemu/hooks.patch")
 		;;
 	arm64)
 		qemu_target=aarch64 qemu_model=target/arm/coresight fdt=--enable-fdt=system
 		qemu_base_patches=("$rig/qemu/build.patch" "$rig/qemu/arm64/build.patch")
-		qemu_hooks=$rig/qemu/arm64/hooks.patch
+		qemu_hooks=("$rig/qemu/arm64/hooks.patch")
 		;;
 	esac
+	qemu_hooks+=("$rig/qemu/stale-code.patch")
 	qemu_options=(
 		"--target-list=$qemu_target-softmmu" --without-default-features --enable-tcg
 		--without-default-devices "--with-devices-$qemu_target=auxtap"
@@ -51,8 +52,9 @@ unpack_qemu() {
 
 # Touches only the files that differ, since ninja goes by their times.
 install_models() {
-	local hooks=$qemu_hooks model=src/$qemu_model file
+	local hooks=$PWD/hooks.wanted model=src/$qemu_model file
 
+	cat "${qemu_hooks[@]}" >"$hooks"
 	if ! cmp -s "$hooks" hooks.applied; then
 		[[ ! -e hooks.applied ]] || logged "$PWD/log" patch -d src -p1 -R -i ../hooks.applied
 		rm -f hooks.applied
@@ -93,7 +95,7 @@ build_qemu() {
 
 # Prints the directory that holds the emulator and any option ROM.
 qemu_prepare() {
-	local dir sources=("${qemu_base_patches[0]}" "$qemu_hooks" "${qemu_base_patches[@]:1}")
+	local dir sources=("${qemu_base_patches[@]}" "${qemu_hooks[@]}")
 
 	dir=$cache/qemu/$(digest "${sources[@]}" "$model_sources"/* - <<<"${qemu_options[*]}")
 	cached "$dir" build_qemu
