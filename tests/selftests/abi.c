@@ -247,6 +247,20 @@ static void bad_configurations_are_refused(void)
 	EXPECT_REFUSAL(create(), EBUSY, "already");
 }
 
+static void bad_filters_and_sinks_are_refused(void)
+{
+	struct module_channel *channel = &config.channels[0];
+
+	prepare();
+	channel->sink = AUXTAP_SINK_SHARED;
+	EXPECT_REFUSAL(create(), EINVAL, "per-CPU");
+	channel->sink = AUXTAP_SINK_STOPPING;
+	EXPECT_REFUSAL(create(), EINVAL, "CoreSight");
+	channel->sink = AUXTAP_SINK_PLAIN;
+	vec_push(&channel->filters, (struct module_filter){ .size = 1, .file = -1 });
+	EXPECT_REFUSAL(create(), EINVAL, "address ranges");
+}
+
 static void unknown_attributes_are_refused(void)
 {
 	struct nlmsghdr *request;
@@ -389,6 +403,75 @@ static void a_child_waits_for_its_stream(void)
 	EXPECT_EQ(control_page->data_head, record->size);
 	EXPECT_EQ(((const struct record_trailer *)((const u8 *)record + record->size) - 1)->id,
 		  template_id);
+}
+
+static int acknowledge(u32 stream, u32 flags)
+{
+	struct auxtap_ack ack = { stream, flags };
+
+	return serve_with((struct auxtap_serve){ .acks = (uintptr_t)&ack, .nr_acks = 1 });
+}
+
+/* Serves a new child from its birth to its stream's last report. Returns its STREAM_NEW. */
+static struct auxtap_message see_child_through(const struct breeder *breeder)
+{
+	pid_t child = breed(breeder);
+	struct auxtap_message born;
+
+	await_hold(child);
+	serve();
+	born = expect_message(AUXTAP_MSG_STREAM_NEW);
+	EXPECT_EQ(born.tid, child);
+	for (;; serve()) {
+		for (u32 i = 0; i < call.nr_messages; i++) {
+			if (messages[i].stream != born.stream ||
+			    messages[i].type != AUXTAP_MSG_STREAM_READY)
+				continue;
+			EXPECT_EQ(messages[i].flags, AUXTAP_MSG_F_LAST | AUXTAP_MSG_F_REUSABLE);
+			return born;
+		}
+		poll(&(struct pollfd){ device, POLLIN }, 1, -1);
+	}
+}
+
+static void kept_rings_go_to_the_next_thread(void)
+{
+	const struct perf_event_mmap_page *control_page;
+	struct auxtap_message first, second;
+	struct breeder breeder;
+	u64 head;
+
+	prepare();
+	breeder = follow_breeder();
+	EXPECT_EQ(acknowledge(expect_message(AUXTAP_MSG_STREAM_NEW).stream, AUXTAP_ACK_F_KEEP),
+		  -EINVAL);
+	first = see_child_through(&breeder);
+	control_page = (void *)(uintptr_t)first.rings.data_address;
+	head = control_page->data_head;
+	EXPECT(head);
+	EXPECT_EQ(acknowledge(first.stream, AUXTAP_ACK_F_KEEP), 0);
+
+	second = see_child_through(&breeder);
+	EXPECT_EQ(second.stream, first.stream);
+	EXPECT_EQ(second.rings.data_address, first.rings.data_address);
+	EXPECT_EQ(control_page->data_head, 2 * head);
+	EXPECT_EQ(acknowledge(first.stream, AUXTAP_ACK_F_KEEP), 0);
+	EXPECT_EQ(statistic(AUXTAP_STAT_STREAMS), 2);
+	EXPECT_EQ(acknowledge(first.stream, 0), 0);
+	EXPECT_EQ(statistic(AUXTAP_STAT_STREAMS), 1);
+	EXPECT_EQ(statistic(AUXTAP_STAT_EVENTS), 1);
+}
+
+static void a_trigger_needs_a_followed_process_and_a_user_address(void)
+{
+	struct breeder breeder;
+
+	prepare();
+	breeder = follow_breeder();
+	EXPECT_REFUSAL(module_set_trigger(&module, session, getpid(), 4096, &err), ESRCH, "follow");
+	EXPECT_REFUSAL(module_set_trigger(&module, session, breeder.pid, -4096, &err), EINVAL,
+		       "user address");
+	EXPECT_EQ(module_set_trigger(&module, session, breeder.pid, 4096, &err), 0);
 }
 
 static pid_t get_held_child(struct breeder *breeder)
@@ -557,6 +640,7 @@ int main(void)
 	static const struct test tests[] = {
 		TEST(forged_templates_are_refused),
 		TEST(bad_configurations_are_refused),
+		TEST(bad_filters_and_sinks_are_refused),
 		TEST(unknown_attributes_are_refused),
 		TEST(a_proof_must_fit_its_target),
 		TEST(bad_rounds_are_refused),
@@ -564,6 +648,8 @@ int main(void)
 		TEST(changes_are_announced),
 		TEST(a_deaf_server_can_still_be_stopped),
 		TEST(a_child_waits_for_its_stream),
+		TEST(kept_rings_go_to_the_next_thread),
+		TEST(a_trigger_needs_a_followed_process_and_a_user_address),
 		TEST(a_held_thread_can_be_killed),
 		TEST(a_parent_waits_behind_too_many_children),
 		TEST(only_one_hold_waits_for_an_absent_server),

@@ -5,6 +5,7 @@
 
 #define DATA_SIZE 4096
 #define AUX_SIZE  (64 * 1024)
+#define STALE	  0xff
 
 static struct {
 	struct perf_event_mmap_page control;
@@ -15,7 +16,8 @@ static struct {
 static struct stream stream;
 static struct trace_output output;
 static struct trace_rings needs;
-static u64 produced, described;
+static u64 produced, described, left_out;
+
 static VEC(struct perf_record_auxtrace) pieces;
 
 /* Differs from one turn of the ring to the next, and is never 0. */
@@ -32,15 +34,19 @@ static void take_record(struct sink *sink, const struct perf_event_header *recor
 	described += aux->size;
 }
 
-/* Each piece must be the very latest trace, in order. */
+/* Each piece must be the very latest trace, in order; or with holes, must keep out of them. */
 static void take_trace(struct sink *sink, const struct perf_record_auxtrace *record,
 		       const struct iovec parts[2])
 {
 	static u8 joined[AUX_SIZE];
 
 	stream_join(joined, parts);
-	for (size_t i = 0; i < record->size; i++)
-		assert_int_equal(joined[i], byte_at(produced - record->size + i));
+	for (size_t i = 0; i < record->size; i++) {
+		if (left_out)
+			assert_int_not_equal(joined[i], STALE);
+		else
+			assert_int_equal(joined[i], byte_at(produced - record->size + i));
+	}
 	vec_push(&pieces, *record);
 }
 
@@ -55,7 +61,7 @@ static int reset(void **state)
 	stream = (struct stream){ &output, &sink, .control = &rings.control, .aux = rings.aux,
 				  .aux_size = AUX_SIZE };
 	needs = (struct trace_rings){};
-	produced = described = 0;
+	produced = described = left_out = 0;
 	return 0;
 }
 
@@ -90,7 +96,7 @@ static void drain(void)
 {
 	stream_mark(&stream);
 	stream_drain_trace(&stream);
-	assert_int_equal(described, produced);
+	assert_int_equal(described, produced - left_out);
 	assert_false(stream_has_data(&stream));
 }
 
@@ -130,6 +136,52 @@ static void lost_aux_records_are_made_up_for(void **state)
 	produce(AUX_SIZE - 4096);
 	drain();
 	assert_int_equal(output.gaps, 1);
+}
+
+static void make_stale(u64 size)
+{
+	for (u64 i = produced - size; i < produced; i++)
+		rings.aux[i % AUX_SIZE] = STALE;
+	left_out += size;
+}
+
+static void expect_whole_queue(void)
+{
+	u64 end = 0;
+
+	vec_for_each(piece, &pieces) {
+		assert_int_equal(piece->offset, end);
+		end += piece->size;
+	}
+	assert_int_equal(end, produced - left_out);
+}
+
+static void skipped_parts_leave_no_mark(void **state)
+{
+	needs.sink = AUXTAP_SINK_STOPPING;
+	for (int i = 0; i < 3; i++) {
+		produce_with_record(20000, 0);
+		produce_with_record(12000, AUXTAP_AUX_FLAG_SKIPPED);
+		make_stale(12000);
+		produce_with_record(9000, 0);
+		drain();
+	}
+	expect_whole_queue();
+	assert_int_equal(output.gaps, 0);
+}
+
+static void a_part_that_may_have_been_skipped_is_a_gap(void **state)
+{
+	needs.sink = AUXTAP_SINK_STOPPING;
+	produce_with_record(1000, 0);
+	produce(12000);
+	make_stale(12000);
+	produce_with_record(1000, 0);
+	produce(8000);
+	make_stale(8000);
+	drain();
+	expect_whole_queue();
+	assert_int_equal(output.gaps, 2);
 }
 
 /* Returns whether the piece goes on from the one before. */
@@ -172,6 +224,9 @@ int main(void)
 		cmocka_unit_test_setup_teardown(a_full_ring_is_a_gap_even_if_untold, reset,
 						release),
 		cmocka_unit_test_setup_teardown(lost_aux_records_are_made_up_for, reset, release),
+		cmocka_unit_test_setup_teardown(skipped_parts_leave_no_mark, reset, release),
+		cmocka_unit_test_setup_teardown(a_part_that_may_have_been_skipped_is_a_gap, reset,
+						release),
 		cmocka_unit_test_setup_teardown(snapshots_save_only_what_is_new, reset, release),
 		cmocka_unit_test_setup_teardown(a_lapped_ring_is_saved_whole, reset, release),
 	};
