@@ -62,6 +62,29 @@ counts_are_exact_with() {
 	expect "calls of each" "$(distinct calls 'sym == "leaf"')" = 10000
 }
 
+# Such a buffer fills between two drains, unless the machine is very slow.
+a_small_buffer_loses_nothing_unseen() {
+	need_coresight
+	record -m ,32K -- "$programs/puppet" call 2000000
+	report
+	expect "decode errors" "$(total decode_errors)" = 0
+	if [ "$(total gaps)" = 0 ]; then
+		expect_exactly 2000000
+	else
+		expect_text log 'the trace has [0-9,]+ gap'
+		expect "calls" "$(sum calls leaf)" -le 2000000
+	fi
+	remark "$(sum calls leaf) calls, $(total gaps) gaps"
+}
+
+kernel_code_is_traced_on_request() {
+	need_coresight
+	record -e cs_etm//uk -- "$programs/puppet" call 1000 fault 10
+	report
+	expect_calls leaf 1000
+	expect "page faults" "$(sum calls handle_mm_fault)" -ge 10
+}
+
 a_wrap_within_a_snapshot_is_a_gap() {
 	need_sink trbe0
 	record --per-thread -S -m ,64K -- "$programs/puppet" call 200000
@@ -119,6 +142,8 @@ run_tests \
 	busy_threads_lose_under_a_thousandth \
 	perfs_losses_are_shown \
 	"counts_are_exact_with -e cs_etm/"{retstack,timestamp=0,contextid=0}"/u" \
+	a_small_buffer_loses_nothing_unseen \
+	kernel_code_is_traced_on_request \
 	a_wrap_within_a_snapshot_is_a_gap \
 	a_shared_sink_has_no_buffers_per_thread \
 	a_named_sink_takes_the_cpus_that_reach_it \
