@@ -11,6 +11,8 @@
 #define PID	      1000
 #define CODE_ADDRESS  0x400000
 #define LONGEST_TURN  20
+#define DEVARCH_ETE   0x47705a13
+#define TRACE_TIME    0x4010
 
 /* nop; b.ne back to it; svc */
 static const u32 loop[] = { 0xd503201f, 0x54ffffe1, 0xd4000001 };
@@ -27,6 +29,7 @@ struct built_file {
 	enum id_records ids;
 	bool raw;	 /* each CPU is an ETE with a buffer of its own */
 	bool vmid;	 /* thread IDs are traced as VMIDs */
+	bool timed;	 /* they are not traced, so timestamps and switch records must tell */
 	s32 damaged_cpu; /* 0 for none, like the next */
 	s32 etm3_cpu;
 
@@ -39,16 +42,30 @@ static void put_record(struct sink *sink, const struct perf_event_header *record
 	fwrite(record, record->size, 1, container_of(sink, struct built_file, sink)->stream);
 }
 
-static void put_words(struct built_file *file, u32 type, const void *words, size_t size, s32 cpu)
+static void put_trailed(struct built_file *file, u32 type, const void *words, size_t size,
+			struct record_trailer trailer)
 {
-	struct record_trailer trailer = { PID, PID + 1 + cpu, 1, cpu };
 	byte_vec bytes = {};
 
 	bytes_put(&bytes, &(struct perf_event_header){ type }, sizeof(struct perf_event_header));
 	bytes_put(&bytes, words, size);
-	if (cpu >= 0)
+	if ((s32)trailer.cpu >= 0)
 		bytes_put(&bytes, &trailer, sizeof(trailer));
 	record_send(&file->sink, &bytes);
+}
+
+static void put_words(struct built_file *file, u32 type, const void *words, size_t size, s32 cpu)
+{
+	put_trailed(file, type, words, size, (struct record_trailer){ PID, PID + 1 + cpu, 1, cpu });
+}
+
+/* The traced thread has its CPU only for a moment, between two turns of another. */
+static void put_switches(struct built_file *file, s32 cpu)
+{
+	for (u64 turn = 0; turn < 3; turn++)
+		put_trailed(file, PERF_RECORD_SWITCH, "", 0,
+			    (struct record_trailer){ PID, turn == 1 ? PID + 1 + cpu : PID,
+						     TRACE_TIME - 12 + 8 * turn, cpu });
 }
 
 /* Each sink has the same IDs, in another order. */
@@ -60,17 +77,21 @@ static u8 trace_id(s32 cpu)
 static void put_cpu(const struct built_file *file, byte_vec *info, s32 cpu)
 {
 	bool is_etm3 = cpu && cpu == file->etm3_cpu;
+	u64 configr = file->timed ? ETM_CONFIGR_TIMESTAMPS :
+		      file->vmid  ? ETM_CONFIGR_VMID | ETM_CONFIGR_VMID_IS_CONTEXT_ID :
+				    ETM_CONFIGR_CONTEXT_ID;
 	/* Where records have the IDs, the header has wrong ones, as on any recent kernel. */
-	u64 words[] = { file->vmid ? ETM_CONFIGR_VMID | ETM_CONFIGR_VMID_IS_CONTEXT_ID :
-				     ETM_CONFIGR_CONTEXT_ID,
-			trace_id(cpu + (file->ids != NO_IDS)),
+	u64 id = trace_id(cpu + (file->ids != NO_IDS));
+	u64 words[] = { configr,
+			id,
 			0x28000ea1,
 			0x4100f403,
 			0x1088,
 			0,
 			0,
-			0x47705a13 };
-	size_t count = is_etm3 ? 4 : file->raw ? 8 : 7;
+			file->raw ? DEVARCH_ETE : CS_ETM_TS_SOURCE_VIRTUAL,
+			CS_ETM_TS_SOURCE_VIRTUAL };
+	size_t count = is_etm3 ? 4 : 7 + file->raw + file->timed;
 
 	bytes_put_u64(info, is_etm3   ? CS_ETM_MAGIC_ETM3 :
 			    file->raw ? CS_ETM_MAGIC_ETE :
@@ -92,6 +113,7 @@ static void put_preamble(struct built_file *file)
 
 	fwrite((u64[]){ PERF_FILE_MAGIC, PERF_PIPE_HEADER_SIZE }, sizeof(u64), 2, file->stream);
 	put_words(file, PERF_RECORD_HEADER_ATTR, &attr, sizeof(attr), -1);
+	put_words(file, PERF_RECORD_TIME_CONV, (u64[]){ 0, 1, 0 }, 3 * sizeof(u64), -1);
 	bytes_put(&info, header, sizeof(header));
 	for (s32 cpu = 0; cpu < file->cpus; cpu++)
 		put_cpu(file, &info, cpu);
@@ -110,6 +132,10 @@ static byte_vec make_stream(const struct built_file *file, s32 cpu)
 	bytes_put(&stream, start, sizeof(start));
 	bytes_put_u32(&stream, file->vmid ? PID + 1 + cpu : 0);
 	bytes_put_u32(&stream, file->vmid ? 0 : PID + 1 + cpu);
+	/* The second timestamp has only the bits that have changed. */
+	if (file->timed)
+		bytes_put(&stream,
+			  (u8[]){ 0x02, 0x80, 0x80, TRACE_TIME >> 14, 0x02, TRACE_TIME & 0x7f }, 6);
 	if (cpu && cpu == file->damaged_cpu)
 		vec_push(&stream, 0x08);
 	for (s32 i = 0; i <= cpu; i++)
@@ -163,8 +189,11 @@ static void build(struct built_file *file)
 		u64 sink = 0x5100 + (file->raw ? cpu : cpu / CPUS_PER_SINK);
 		u64 id = (file->ids == SINK_IDS ? BIT(56) | sink << 8 : 0) | trace_id(cpu);
 
-		put_words(file, PERF_RECORD_ITRACE_START,
-			  &(u64){ (u64)(PID + 1 + cpu) << 32 | PID }, sizeof(u64), cpu);
+		if (file->timed)
+			put_switches(file, cpu);
+		else
+			put_words(file, PERF_RECORD_ITRACE_START,
+				  &(u64){ (u64)(PID + 1 + cpu) << 32 | PID }, sizeof(u64), cpu);
 		if (file->ids != NO_IDS)
 			put_words(file, PERF_RECORD_AUX_OUTPUT_HW_ID, &id, sizeof(id), cpu);
 	}
@@ -227,6 +256,13 @@ static void threads_as_vmids(void **state)
 	expect_each_thread_on_its_cpu((struct built_file){ 256, 2, SINK_IDS, .vmid = true });
 }
 
+static void threads_by_time(void **state)
+{
+	expect_each_thread_on_its_cpu((struct built_file){ 256, 2, SINK_IDS, .timed = true });
+	expect_each_thread_on_its_cpu(
+		(struct built_file){ 256, 2, SINK_IDS, .raw = true, .timed = true });
+}
+
 static void one_damaged_source_spares_the_others(void **state)
 {
 	expect_each_thread_on_its_cpu((struct built_file){ 256, 2, SINK_IDS, .damaged_cpu = 70 });
@@ -245,6 +281,7 @@ int main(void)
 		cmocka_unit_test(older_headers_and_ids),
 		cmocka_unit_test(raw_buffers),
 		cmocka_unit_test(threads_as_vmids),
+		cmocka_unit_test(threads_by_time),
 		cmocka_unit_test(one_damaged_source_spares_the_others),
 		cmocka_unit_test(an_etm3_source_is_named_and_skipped),
 	};

@@ -26,6 +26,7 @@ struct style {
 	u32 idr0;
 	u32 idr2;
 	u32 speculation;
+	u32 unseen; /* elements that are uncommitted when the trace begins */
 	bool source_addresses;
 	bool q_elements;
 	bool new_branches;
@@ -258,6 +259,7 @@ static byte_vec run_core(struct machine *machine, size_t steps)
 {
 	machine->trace = (struct etm_writer){ registers_of(&machine->style),
 					      !machine->style.is_32_bit, machine->seed };
+	machine->trace.uncommitted = machine->style.unseen;
 	machine->next = machine->stack.count = 0;
 	etm_put_sync(&machine->trace, address_of(machine, 0));
 	for (size_t step = 0; step < steps; step++) {
@@ -464,6 +466,11 @@ static void speculation(void **state)
 	check_all_sets((struct style){ .speculation = 8, .q_elements = true, .no_oracle = true });
 }
 
+static void uncommitted_at_the_first_sync(void **state)
+{
+	check_all_sets((struct style){ .speculation = 30, .unseen = 20, .no_oracle = true });
+}
+
 static void commits_in_cycle_counts(void **state)
 {
 	check_all_sets((struct style){
@@ -568,6 +575,7 @@ int main(void)
 		cmocka_unit_test(source_addresses),
 		cmocka_unit_test(q_elements),
 		cmocka_unit_test(speculation),
+		cmocka_unit_test(uncommitted_at_the_first_sync),
 		cmocka_unit_test(commits_in_cycle_counts),
 		cmocka_unit_test(a_wrap_cuts_a_packet),
 		cmocka_unit_test(an_overflow_drops_what_is_uncommitted),
