@@ -412,9 +412,18 @@ static int acknowledge(u32 stream, u32 flags)
 	return serve_with((struct auxtap_serve){ .acks = (uintptr_t)&ack, .nr_acks = 1 });
 }
 
+static const struct auxtap_message *find_report(u32 stream)
+{
+	for (u32 i = 0; i < call.nr_messages; i++)
+		if (messages[i].type == AUXTAP_MSG_STREAM_READY && messages[i].stream == stream)
+			return &messages[i];
+	return NULL;
+}
+
 /* Serves a new child from its birth to its stream's last report. Returns its STREAM_NEW. */
 static struct auxtap_message see_child_through(const struct breeder *breeder)
 {
+	const struct auxtap_message *report;
 	pid_t child = breed(breeder);
 	struct auxtap_message born;
 
@@ -422,16 +431,16 @@ static struct auxtap_message see_child_through(const struct breeder *breeder)
 	serve();
 	born = expect_message(AUXTAP_MSG_STREAM_NEW);
 	EXPECT_EQ(born.tid, child);
-	for (;; serve()) {
-		for (u32 i = 0; i < call.nr_messages; i++) {
-			if (messages[i].stream != born.stream ||
-			    messages[i].type != AUXTAP_MSG_STREAM_READY)
-				continue;
-			EXPECT_EQ(messages[i].flags, AUXTAP_MSG_F_LAST | AUXTAP_MSG_F_REUSABLE);
-			return born;
+	while (!(report = find_report(born.stream)) || !report->flags) {
+		if (report) {
+			EXPECT_EQ(acknowledge(born.stream, 0), 0);
+		} else {
+			poll(&(struct pollfd){ device, POLLIN }, 1, -1);
+			serve();
 		}
-		poll(&(struct pollfd){ device, POLLIN }, 1, -1);
 	}
+	EXPECT_EQ(report->flags, AUXTAP_MSG_F_LAST | AUXTAP_MSG_F_REUSABLE);
+	return born;
 }
 
 static void kept_rings_go_to_the_next_thread(void)
