@@ -3,6 +3,7 @@
 #ifndef AUXTAP_COMPAT_H
 #define AUXTAP_COMPAT_H
 
+#include <linux/hrtimer.h>
 #include <linux/version.h>
 #include <trace/events/sched.h>
 
@@ -13,6 +14,14 @@
 /* Before 6.7, a mapping of a stacked file had the path that its user sees. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 7, 0)
 #define file_user_path(file) (&(file)->f_path)
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
+#define hrtimer_setup(timer, callback, clock, mode) \
+	do {                                        \
+		hrtimer_init(timer, clock, mode);   \
+		(timer)->function = callback;       \
+	} while (0)
 #endif
 
 /*

@@ -112,7 +112,9 @@ static int parse_filters(struct genl_info *info, const struct nlattr *nest,
 			return err;
 	}
 	if (count && pmu->addr_filters_validate(&template->filters))
-		return refuse(info, -EINVAL, "the unit does not support these filters");
+		return refuse(
+			info, -EINVAL,
+			"the unit refuses these filters; CoreSight, for one, has no stop ranges");
 	return 0;
 }
 

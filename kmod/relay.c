@@ -12,10 +12,11 @@
  * same timer restarts it, and each start jumps to the wake-up if the trace might otherwise get
  * there.
  */
-#include <linux/cpu.h>
+#include <linux/hrtimer.h>
 #include <linux/module.h>
-#include <linux/workqueue.h>
+#include <linux/smp.h>
 
+#include "compat.h"
 #include "relay.h"
 
 #define UNIT_NAME "cs_etm"
@@ -24,7 +25,7 @@
 #define DRAIN_INTERVAL_MS 4
 
 /* How long a CPU waits for the others to leave a shared sink. Giving up only puts off the drain. */
-#define RENDEZVOUS_NS (2 * NSEC_PER_MSEC)
+#define RENDEZVOUS_NS (20 * NSEC_PER_MSEC)
 
 /* Set once, under the mutex. Its module is kept until ours goes. */
 static struct pmu *unit;
@@ -34,6 +35,11 @@ static struct pmu relay;
 static DEFINE_RAW_SPINLOCK(shared_sink_lock);
 static DEFINE_PER_CPU(struct perf_event *, scheduled);
 static atomic_t nr_events;
+
+/* All of a drain is in interrupts, so that no task can starve it and none is preempted for it. */
+static struct hrtimer drain_timer;
+static DEFINE_PER_CPU(call_single_data_t, drain_call);
+static atomic_t yet_to_leave;
 
 /* Never called. No event from user space has it, so it tells ours from those. */
 static void our_handler(struct perf_event *event, struct perf_sample_data *data,
@@ -105,49 +111,54 @@ static void relay_del(struct perf_event *event, int flags)
 	relay_stop(event, PERF_EF_UPDATE);
 }
 
-/* Runs in an interrupt, so the traced thread does nothing while its trace is off. */
-static void drain_here(void *data)
+/* The traced thread does nothing while its trace is off, as this has interrupted it. */
+static void drain_here(void *unused)
 {
 	struct perf_event *event = this_cpu_read(scheduled);
 	bool running = event && !(event->hw.state & PERF_HES_STOPPED);
-	atomic_t *yet_to_leave = data;
 	u64 deadline;
 
 	if (running)
 		relay_stop(event, PERF_EF_UPDATE);
-	atomic_dec(yet_to_leave);
-	if (!running)
+	atomic_dec(&yet_to_leave);
+	/* After an overflow it stays off until the server restarts it, which makes one gap of two.
+	 */
+	if (!running || auxtap_event_is_marked_full(event))
 		return;
 	deadline = ktime_get_ns() + RENDEZVOUS_NS;
-	while (is_shared(event) && atomic_read(yet_to_leave) && ktime_get_ns() < deadline)
+	while (is_shared(event) && atomic_read(&yet_to_leave) && ktime_get_ns() < deadline)
 		cpu_relax();
 	relay_start(event, PERF_EF_RELOAD);
 }
 
-static void drain(struct work_struct *work);
-static DECLARE_DELAYED_WORK(drain_work, drain);
-
 static void schedule_drain(void)
 {
-	queue_delayed_work(system_highpri_wq, &drain_work, msecs_to_jiffies(DRAIN_INTERVAL_MS));
+	hrtimer_start(&drain_timer, ms_to_ktime(DRAIN_INTERVAL_MS), HRTIMER_MODE_REL_HARD);
 }
 
-static void drain(struct work_struct *work)
+static void call_busy_cpus(void)
 {
-	static struct cpumask busy; /* a work never runs twice at once */
-	atomic_t yet_to_leave;
 	unsigned int cpu;
 
-	cpus_read_lock();
-	cpumask_clear(&busy);
-	for_each_online_cpu(cpu)
-		if (READ_ONCE(per_cpu(scheduled, cpu)))
-			cpumask_set_cpu(cpu, &busy);
-	atomic_set(&yet_to_leave, cpumask_weight(&busy));
-	on_each_cpu_mask(&busy, drain_here, &yet_to_leave, true);
-	cpus_read_unlock();
+	for_each_online_cpu(cpu) {
+		if (cpu == smp_processor_id() || !READ_ONCE(per_cpu(scheduled, cpu)))
+			continue;
+		atomic_inc(&yet_to_leave);
+		if (smp_call_function_single_async(cpu, per_cpu_ptr(&drain_call, cpu)))
+			atomic_dec(&yet_to_leave);
+	}
+}
+
+static enum hrtimer_restart drain(struct hrtimer *timer)
+{
+	/* This CPU counts itself in first and out last, so the others wait until all are called. */
+	if (!atomic_cmpxchg(&yet_to_leave, 0, 1)) {
+		call_busy_cpus();
+		drain_here(NULL);
+	}
 	if (atomic_read(&nr_events))
 		schedule_drain();
+	return HRTIMER_NORESTART;
 }
 
 static void relay_destroy(struct perf_event *event)
@@ -187,14 +198,15 @@ static int relay_init(struct perf_event *event)
 	}
 	event->pmu_private = twin;
 	event->destroy = relay_destroy;
-	atomic_inc(&nr_events);
-	schedule_drain();
+	if (atomic_inc_return(&nr_events) == 1)
+		schedule_drain();
 	return 0;
 }
 
 /* The caller has an event of @pmu, which keeps its module. */
 static int register_relay(struct pmu *pmu)
 {
+	unsigned int cpu;
 	int err;
 
 	relay = (struct pmu){
@@ -213,6 +225,9 @@ static int register_relay(struct pmu *pmu)
 		.addr_filters_validate = pmu->addr_filters_validate,
 		.addr_filters_sync = pmu->addr_filters_sync,
 	};
+	for_each_possible_cpu(cpu)
+		INIT_CSD(per_cpu_ptr(&drain_call, cpu), drain_here, NULL);
+	hrtimer_setup(&drain_timer, drain, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
 	err = perf_pmu_register(&relay, KBUILD_MODNAME, -1);
 	if (err)
 		return err;
@@ -246,7 +261,9 @@ void auxtap_relay_exit(void)
 {
 	if (!unit)
 		return;
-	cancel_delayed_work_sync(&drain_work);
+	hrtimer_cancel(&drain_timer);
+	/* These calls run after any of ours that are still queued. */
+	kick_all_cpus_sync();
 	perf_pmu_unregister(&relay);
 	module_put(unit->module);
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Streams: mapping an event's rings into the server, and telling it when to drain them. */
-#include <linux/fdtable.h>
 #include <linux/file.h>
 #include <linux/mman.h>
 
@@ -248,30 +247,15 @@ struct auxtap_stream *auxtap_stream_reuse(struct auxtap_thread *thread, u16 chan
 		return NULL;
 	list_del_init(&stream->vacant_link);
 	stream->thread = thread;
-	auxtap_event_bequeath(auxtap_event_of(stream->file), thread->task);
 	begin(stream, message);
 	return stream;
-}
-
-/* perf wants a descriptor for this, so the server is lent one. */
-static int redirect(struct file *event, struct file *output)
-{
-	int fd = get_unused_fd_flags(O_CLOEXEC);
-	int err;
-
-	if (fd < 0)
-		return fd;
-	fd_install(fd, get_file(output));
-	err = event->f_op->unlocked_ioctl(event, PERF_EVENT_IOC_SET_OUTPUT, fd);
-	close_fd(fd);
-	return err;
 }
 
 /* Returns a disabled event on @task that writes to @stream, or an error pointer. */
 struct file *auxtap_stream_open_writer(const struct auxtap_stream *stream, struct task_struct *task)
 {
 	struct file *file = open_event(stream, task);
-	int err = IS_ERR(file) ? 0 : redirect(file, stream->file);
+	int err = IS_ERR(file) ? 0 : auxtap_event_redirect(file, stream->file);
 
 	if (!err)
 		return file;
@@ -302,7 +286,7 @@ void auxtap_stream_end(struct auxtap_stream *stream)
 		remove_wait_queue(stream->wait_queue, &stream->wait);
 	stream->wait_queue = NULL;
 	stream->state = AUXTAP_STREAM_ENDED;
-	stream->reusable = stream->thread && auxtap_event_has_exited(owner);
+	stream->reusable = stream->thread && auxtap_event_can_lend_rings(owner);
 	session->nr_ending++;
 
 	raw_spin_lock_irq(&session->lock);
@@ -381,6 +365,10 @@ int auxtap_stream_acknowledge(struct auxtap_session *session, const struct auxta
 	struct auxtap_stream *stream = xa_load(&session->streams, ack->stream);
 
 	lockdep_assert_held(&session->mutex);
+	if (stream && ack->flags == AUXTAP_ACK_F_ONLY_RESTART) {
+		restart(stream);
+		return 0;
+	}
 	if (!stream || !is_due(stream, ack->flags))
 		return -EINVAL;
 	if (ack->flags & AUXTAP_ACK_F_KEEP) {

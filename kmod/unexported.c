@@ -13,6 +13,8 @@
  *    searched under pi_lock.
  */
 #include <linux/anon_inodes.h>
+#include <linux/fdtable.h>
+#include <linux/file.h>
 #include <linux/magic.h>
 #include <linux/resume_user_mode.h>
 #include <linux/sched/mm.h>
@@ -199,20 +201,33 @@ struct file *auxtap_event_open(const struct auxtap_template *template, struct ta
 }
 
 /*
- * Lets events on @heir write to the rings of @event, which has exited. perf allows that only within
- * one task, as a ring can have but one writer at a time. It has no other use left for the field.
+ * Makes @writer use the rings of @output. perf wants a descriptor for that, so the server is lent
+ * one. And it allows a thread's rings no writer on another thread, as they can have but one at a
+ * time; so an @output that has exited poses, for this call, as being on the writer's thread.
  */
-void auxtap_event_bequeath(struct perf_event *event, struct task_struct *heir)
+int auxtap_event_redirect(struct file *writer, struct file *output)
 {
-	put_task_struct(event->hw.target);
-	event->hw.target = get_task_struct(heir);
+	struct perf_event *owner = auxtap_event_of(output);
+	struct task_struct *target = owner->hw.target;
+	int fd = get_unused_fd_flags(O_CLOEXEC);
+	int err;
+
+	if (fd < 0)
+		return fd;
+	fd_install(fd, get_file(output));
+	if (auxtap_event_can_lend_rings(owner))
+		owner->hw.target = auxtap_event_of(writer)->hw.target;
+	err = writer->f_op->unlocked_ioctl(writer, PERF_EVENT_IOC_SET_OUTPUT, fd);
+	owner->hw.target = target;
+	close_fd(fd);
+	return err;
 }
 
 /* False if a full ring has surely left @event alone, so that it will run when next scheduled. */
 bool auxtap_event_may_be_halted(const struct perf_event *event)
 {
 	return READ_ONCE(event->state) != PERF_EVENT_STATE_INACTIVE ||
-	       READ_ONCE(event->pending_disable);
+	       auxtap_event_is_marked_full(event);
 }
 
 /*

@@ -32,12 +32,24 @@ static inline bool auxtap_event_has_exited(const struct perf_event *event)
 	return READ_ONCE(event->state) <= PERF_EVENT_STATE_EXIT;
 }
 
+/* A full ring has asked for it to be turned off at its next context switch. */
+static inline bool auxtap_event_is_marked_full(const struct perf_event *event)
+{
+	return READ_ONCE(event->pending_disable);
+}
+
+/* Breakpoints are looked up by their task, even then, so auxtap_event_redirect() would not do. */
+static inline bool auxtap_event_can_lend_rings(const struct perf_event *event)
+{
+	return auxtap_event_has_exited(event) && event->attr.type != PERF_TYPE_BREAKPOINT;
+}
+
 bool auxtap_is_perf_file(const struct file *file);
 int auxtap_template_copy(struct auxtap_template *template, const struct file *file);
 struct file *auxtap_event_open(const struct auxtap_template *template, struct task_struct *task,
 			       int cpu, u32 aux_watermark);
 void auxtap_filters_free(struct list_head *filters);
-void auxtap_event_bequeath(struct perf_event *event, struct task_struct *heir);
+int auxtap_event_redirect(struct file *writer, struct file *output);
 bool auxtap_event_may_be_halted(const struct perf_event *event);
 void auxtap_event_enable(struct perf_event *event);
 

@@ -7,7 +7,6 @@ VM := tests/vm/run
 BUILD_DIR := $(abspath $(BUILD))
 
 .PHONY: demo test fixtures test-slow test-all bench programs test-programs test-packages traces
-.PHONY: stock-kernel-tests debug-kernel-tests
 
 include tests/programs/rules.mk
 include tests/selftests/rules.mk
@@ -65,26 +64,34 @@ test: fixtures
 	@tests/tally $(UNIT_TESTS) tests/cli/report.sh tests/cli/bad_input.sh tests/cli/coresight.sh \
 		tests/cli/snapshot.sh '$(VM) -- tests/selftests/run quick' tests/vm/selftest
 
-SLOW_VM := $(VM) --timeout 3000
+# $(call selftests_on,VM OPTIONS,SUITES)
+selftests_on = '$(VM) --timeout 3000 $(1) -- tests/selftests/run $(2)'
+on_debug = $(call selftests_on,--kernel debug,$(1))
+on_arm64 = $(call selftests_on,--arch arm64 $(1),$(2))
 
-# Two lanes, since a VM that runs tests keeps about one core busy.
+# Longest first. Two run at a time, since a VM that runs tests keeps about one core busy.
+SLOW_RUNS := debug-churn debug-attach debug-targets debug-samples debug-code rig 6.12 etr trbe 6.1 \
+	     rig-arm64 real-programs other-machines
+slow_debug-churn = $(call on_debug,churn)
+slow_debug-attach = $(call on_debug,attach filter)
+slow_debug-targets = $(call on_debug,quick kunit targets lifecycle)
+slow_debug-samples = $(call on_debug,limits samples control flight)
+slow_debug-code = $(call on_debug,code survival)
+slow_rig = 'tests/vm/selftest --all'
+slow_6.12 = $(call selftests_on,--kernel 6.12,all)
+slow_etr = $(call on_arm64,--trace etr,threads attach flight sinks busy)
+slow_trbe = $(call on_arm64,--trace trbe,threads attach flight sinks busy)
+slow_6.1 = $(call selftests_on,--kernel 6.1,slow)
+slow_rig-arm64 = 'tests/vm/selftest --arm64'
+slow_real-programs = tests/cli/real_programs.sh
+slow_other-machines = $(call selftests_on,--trace none,samples) \
+		      $(call on_arm64,--trace etr2 --vhe,threads sinks)
+
 test-slow: traces
-	@$(MAKE) -s -k -j2 --output-sync stock-kernel-tests debug-kernel-tests
+	@$(MAKE) -s -k -j2 --output-sync $(SLOW_RUNS:%=test-slow-%)
 
-stock-kernel-tests:
-	@tests/tally tests/cli/real_programs.sh \
-		'$(SLOW_VM) --kernel 6.1 -- tests/selftests/run slow' \
-		'$(SLOW_VM) --kernel 6.12 -- tests/selftests/run all' \
-		'$(SLOW_VM) --trace none -- tests/selftests/run samples' \
-		'$(SLOW_VM) --arch arm64 -- tests/selftests/run threads trbe' \
-		'tests/vm/selftest --all'
-
-DEBUG_RUN := $(SLOW_VM) --kernel debug -- tests/selftests/run
-
-# Documentation/testing.md says why attach and filter are missing.
-debug-kernel-tests:
-	@tests/tally '$(DEBUG_RUN) quick kunit targets lifecycle' \
-		'$(DEBUG_RUN) limits samples control flight' '$(DEBUG_RUN) code survival'
+test-slow-%:
+	@tests/tally $(slow_$*)
 
 test-all: test
 	@$(MAKE) test-slow

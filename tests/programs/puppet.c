@@ -210,7 +210,8 @@ static void *crowd_member(void *unused)
 	pthread_rwlock_unlock(&roll_call);
 	answer();
 	crowd_size--;
-	return NULL;
+	for (;;)
+		pause();
 }
 
 /* The parent of each birth is itself newborn, which is the hardest case for an attach. */
@@ -238,7 +239,7 @@ static void breed(long lines)
 		add_to_crowd(breeder);
 }
 
-/* Every thread, with @births more, calls leaf() once and prints its ID. */
+/* Every thread, with @births more, calls leaf() once and prints its ID. They all live on. */
 static void call_roll(long births)
 {
 	births_left = births;

@@ -40,8 +40,9 @@ only_the_end_is_kept() {
 
 each_request_saves_what_is_new() {
 	need_trace_unit
+	taskset -p 1 $BASHPID
 	launch_puppet -S -m ,$RING
-	tell cpu 1 call $MANY other 30000
+	tell call $MANY other 30000
 	save_now kill -USR2 "$recorder"
 	tell other 20000
 	save_now control snapshot

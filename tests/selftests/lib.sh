@@ -46,6 +46,10 @@ need_trace_unit() {
 		skip "a shared sink has no buffers per thread"
 }
 
+need_coresight() {
+	has_pmu cs_etm || skip "no CoreSight"
+}
+
 need_program() {
 	command -v "$1" >/dev/null || skip "$1 is not installed"
 }

@@ -184,6 +184,20 @@ static void a_part_that_may_have_been_skipped_is_a_gap(void **state)
 	assert_int_equal(output.gaps, 2);
 }
 
+static void a_hole_starts_no_earlier_than_the_tail(void **state)
+{
+	needs.sink = AUXTAP_SINK_STOPPING;
+	produce(3000);
+	stream_mark(&stream);
+	stream_drain_trace(&stream);
+	described = produced;
+	produce(12000);
+	make_stale(12000);
+	produce_with_record(1000, 0);
+	drain();
+	expect_whole_queue();
+}
+
 /* Returns whether the piece goes on from the one before. */
 static bool save(u64 new_bytes, u64 expected_size)
 {
@@ -226,6 +240,8 @@ int main(void)
 		cmocka_unit_test_setup_teardown(lost_aux_records_are_made_up_for, reset, release),
 		cmocka_unit_test_setup_teardown(skipped_parts_leave_no_mark, reset, release),
 		cmocka_unit_test_setup_teardown(a_part_that_may_have_been_skipped_is_a_gap, reset,
+						release),
+		cmocka_unit_test_setup_teardown(a_hole_starts_no_earlier_than_the_tail, reset,
 						release),
 		cmocka_unit_test_setup_teardown(snapshots_save_only_what_is_new, reset, release),
 		cmocka_unit_test_setup_teardown(a_lapped_ring_is_saved_whole, reset, release),

@@ -19,6 +19,7 @@ struct capture_summary {
 	const char *sampled_instead; /* the event used for want of a trace unit, or NULL */
 	bool per_cpu;
 	bool lossless;
+	bool sink_was_taken;
 	bool has_trace;
 
 	u64 threads;

@@ -8,10 +8,15 @@
 /* The module drains either kind every 4 ms, and a quarter of this is then enough for 1 GB/s. */
 #define RING_BYTES (16 << 20)
 
-/* Each wake-up of a TRBE costs a jump over part of the ring, so there are as few as will do. */
+/*
+ * Each wake-up of a TRBE costs a jump over part of the ring. A drain of a shared sink gives one
+ * wake-up however much it brings, so the stall must come at the first.
+ */
+#define WAKEUPS 2
+
 static const struct trace_rings own_rings = {
 	.cpu_bytes = RING_BYTES,
-	.wakeups = 2,
+	.wakeups = WAKEUPS,
 	.needs_marks = true,
 	.mark_flags = PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW,
 	.sink = AUXTAP_SINK_STOPPING,
@@ -19,56 +24,70 @@ static const struct trace_rings own_rings = {
 
 static const struct trace_rings shared_rings = {
 	.cpu_bytes = RING_BYTES,
+	.wakeups = WAKEUPS,
 	.needs_marks = true,
 	.sink = AUXTAP_SINK_SHARED,
 };
 
-/* Each component has a link to every one that it sends trace to. They form no loop. */
-static bool reaches(const char *component, const char *sink)
+static bool is_sink(const struct pmu *pmu, const char *name)
+{
+	__autofree char *id = pmu_read(pmu, "sinks", name);
+
+	return id;
+}
+
+/* With no @sink, any will do. Each component links to those that it feeds, and they form no loop.
+ */
+static bool reaches(const struct pmu *pmu, const char *component, const char *sink)
 {
 	__autofree char *path = lrealpath(component);
 	__autofree char *pattern = xasprintf("%s/connections/out:*", component);
-	bool found = !strcmp(lbasename(path), sink);
+	bool found = sink ? !strcmp(lbasename(path), sink) : is_sink(pmu, lbasename(path));
 	glob_t next = {};
 
 	glob(pattern, 0, NULL, &next);
 	for (size_t i = 0; i < next.gl_pathc && !found; i++)
-		found = reaches(next.gl_pathv[i], sink);
+		found = reaches(pmu, next.gl_pathv[i], sink);
 	globfree(&next);
 	return found;
 }
 
-static void limit_to_cpus_that_reach(struct event *event, const char *sink)
+/* A CPU that is offline may not have shown its components yet, and has the benefit of the doubt. */
+static bool can_trace(const struct event *event, int cpu, const char *sink)
 {
-	struct cpu_mask present = cpu_mask_read("present");
+	const struct pmu *pmu = &event->pmu;
+	__autofree char *source = xasprintf("%s/%s/cpu%d", pmu->devices, pmu->name, cpu);
+	__autofree char *trbe = xasprintf(TRBE_PREFIX "%d", cpu);
+	__autofree char *online = system_read_line("/sys/devices/system/cpu/cpu%d/online", cpu);
 
-	event->on_some_cpus = true;
-	for (int cpu = 0; cpu <= cpu_mask_last(&present); cpu++) {
-		__autofree char *source =
-			xasprintf("%s/%s/cpu%d", event->pmu.devices, event->pmu.name, cpu);
-
-		if (reaches(source, sink))
-			cpu_mask_set(&event->cpus, cpu);
-	}
+	if (online && !strcmp(online, "0"))
+		return true;
+	if (event->rings.sink == AUXTAP_SINK_SHARED)
+		return reaches(pmu, source, sink);
+	return !access(source, F_OK) && is_sink(pmu, trbe);
 }
 
 int coresight_choose_sink(struct event *event, const char *name, struct error *err)
 {
 	__autofree char *sinks = pmu_list(&event->pmu, "sinks");
 	__autofree char *id = name ? pmu_read(&event->pmu, "sinks", name) : NULL;
+	struct cpu_mask present = cpu_mask_read("present");
 
-	/* Left to itself, the kernel prefers a CPU's own sink to any other. */
-	event->rings = !name && strstr(sinks, TRBE_PREFIX) ? own_rings : shared_rings;
-	if (!name)
-		return 0;
-	if (!id)
+	if (name && !id)
 		return error_set(err, ENOENT, "there is no sink '%s'; this machine has %s", name,
 				 sinks);
-	if (!strncmp(name, TRBE_PREFIX, strlen(TRBE_PREFIX)))
+	if (name && !strncmp(name, TRBE_PREFIX, strlen(TRBE_PREFIX)))
 		return error_set(err, EINVAL,
 				 "a TRBE takes only its own CPU's trace, and is the default; "
 				 "leave out '@%s'",
 				 name);
-	limit_to_cpus_that_reach(event, name);
-	return pmu_set_term(&event->pmu, &event->attr, "sinkid", strtoull(id, NULL, 16), err);
+
+	/* Left to itself, the kernel prefers a CPU's own sink to any other. */
+	event->rings = !name && strstr(sinks, TRBE_PREFIX) ? own_rings : shared_rings;
+	event->on_some_cpus = true;
+	for (int cpu = 0; cpu <= cpu_mask_last(&present); cpu++)
+		if (can_trace(event, cpu, name))
+			cpu_mask_set(&event->cpus, cpu);
+	return id ? pmu_set_term(&event->pmu, &event->attr, "sinkid", strtoull(id, NULL, 16), err) :
+		    0;
 }

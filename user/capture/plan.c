@@ -384,10 +384,11 @@ static int check_sink(const struct capture_options *options, const struct event 
 				 "other threads' trace; leave out --per-thread");
 	cpu_mask_and(&wanted, &trace->cpus);
 	if (trace->on_some_cpus && cpu_mask_count(&wanted) < count)
-		return error_set(err, EINVAL,
-				 "only %u of %u CPUs can reach the sink of %s; leave it out, so "
-				 "that each uses its own, or choose CPUs with -C",
-				 cpu_mask_count(&wanted), count, trace->name);
+		return error_set(
+			err, EINVAL,
+			"only %u of %u CPUs can reach the sink of %s; choose CPUs with -C, "
+			"or another sink from 'auxtap status'",
+			cpu_mask_count(&wanted), count, trace->name);
 	return 0;
 }
 

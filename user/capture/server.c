@@ -8,6 +8,8 @@
 /* Room for the streams that one round may add. */
 #define MESSAGES_FOR_NEW_STREAMS 256
 
+#define RESTARTS_BEFORE_PAUSING 8
+
 #define TOO_LATE \
 	"they ran before their buffers existed; if auxtap was stopped or slow, raise --hold-timeout"
 
@@ -102,7 +104,8 @@ static void start_late(struct server *server, struct stream *stream)
 static void drain_records_of_all_cpus(struct server *server)
 {
 	vec_for_each(slot, &server->streams)
-		if (*slot && role_of(server, (*slot)->channel) != ROLE_SAMPLES)
+		if (*slot && !(*slot)->starts_late &&
+		    role_of(server, (*slot)->channel) != ROLE_SAMPLES)
 			stream_drain_records(*slot);
 }
 
@@ -153,19 +156,34 @@ static void end_stream(struct server *server, struct marked_stream marked)
 	vec_push(&server->acks, (struct auxtap_ack){ marked.id, AUXTAP_ACK_F_KEEP });
 }
 
+/* While another tracer has the sink, each restart fails and wakes us. Only sweeps then retry. */
+static u32 restart_flag(struct server *server, struct stream *stream)
+{
+	if (!stream->was_stopped)
+		return 0;
+	if (server->output.rings->sink != AUXTAP_SINK_SHARED ||
+	    ++stream->fruitless_stops <= RESTARTS_BEFORE_PAUSING)
+		return AUXTAP_ACK_F_RESTART;
+	stream->locked_out = true;
+	server->summary->sink_was_taken = true;
+	return 0;
+}
+
 static void drain(struct server *server, struct marked_stream marked)
 {
 	struct stream *stream = server->streams.items[marked.id];
+	u64 bytes = server->output.bytes;
 
 	if (stream->aux)
 		prepare_trace(server, stream);
 	stream_drain_trace(stream);
+	if (server->output.bytes != bytes)
+		stream->fruitless_stops = 0;
 	if (marked.flags & AUXTAP_MSG_F_LAST) {
 		end_stream(server, marked);
 	} else if (marked.reported) {
 		vec_push(&server->acks,
-			 (struct auxtap_ack){ marked.id,
-					      stream->was_stopped ? AUXTAP_ACK_F_RESTART : 0 });
+			 (struct auxtap_ack){ marked.id, restart_flag(server, stream) });
 		stream->was_stopped = false;
 	}
 }
@@ -372,9 +390,19 @@ void server_sweep(struct server *server)
 
 	/* These go first, since a stream's last report frees it. */
 	server->marked = (marked_vec){};
-	for (u32 id = 0; id < server->streams.count; id++)
-		if (server->streams.items[id] && stream_has_data(server->streams.items[id]))
+	for (u32 id = 0; id < server->streams.count; id++) {
+		struct stream *stream = server->streams.items[id];
+
+		/* A CPU's new stream must not overtake the last report of its old one. */
+		if (!stream || (stream->starts_late && reported.count))
+			continue;
+		if (stream->locked_out)
+			vec_push(&server->acks,
+				 (struct auxtap_ack){ id, AUXTAP_ACK_F_ONLY_RESTART });
+		stream->locked_out = false;
+		if (stream_has_data(stream))
 			take_turn(server, (struct marked_stream){ id });
+	}
 	vec_for_each(marked, &reported)
 		vec_push(&server->marked, *marked);
 	vec_free(&reported);

@@ -136,10 +136,11 @@ static void leave_out(struct stream *stream, u64 start, u64 end)
 /* Where the module skips, a part whose records were lost may hold the trace of an earlier turn. */
 static void distrust_up_to(struct stream *stream, u64 end)
 {
-	if (stream->output->rings->sink != AUXTAP_SINK_STOPPING ||
-	    end <= stream->described + MAX_PADDING)
+	u64 start = max(stream->described, (u64)stream->control->aux_tail);
+
+	if (stream->output->rings->sink != AUXTAP_SINK_STOPPING || end <= start + MAX_PADDING)
 		return;
-	leave_out(stream, stream->described, end);
+	leave_out(stream, start, end);
 	stream_send_gap(stream);
 }
 

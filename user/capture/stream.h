@@ -41,7 +41,9 @@ struct stream {
 	struct record_trailer who;
 	u16 channel;
 	bool overwrite;
-	bool starts_late; /* its CPU ran before it existed; for the caller */
+	bool locked_out;     /* another tracer has its sink; for the caller */
+	u32 fruitless_stops; /* since it last had trace; likewise */
+	bool starts_late;    /* its CPU ran before it existed; for the caller */
 
 	struct perf_event_mmap_page *control;
 	size_t data_length; /* of the mapping */

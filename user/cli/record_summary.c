@@ -42,6 +42,8 @@ static void tell_trigger(const struct capture_summary *summary, const char *symb
 static const char *advise_on_loss(const struct capture_summary *summary,
 				  const struct capture_options *options)
 {
+	if (summary->sink_was_taken)
+		return "another tracer had the sink, so stop that first";
 	if (summary->lossless || options->snapshots || options->target.kind == TARGET_SYSTEM)
 		return "use larger buffers (-m)";
 	return "use --lossless, or larger buffers (-m)";

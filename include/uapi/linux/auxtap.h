@@ -312,6 +312,8 @@ struct auxtap_message {
  * cost. To give a vacant stream up, unmap it and acknowledge it once more, with no flag.
  */
 #define AUXTAP_ACK_F_KEEP (1 << 1)
+/* Acts as AUXTAP_ACK_F_RESTART, but acknowledges nothing, and so may be sent at any time. */
+#define AUXTAP_ACK_F_ONLY_RESTART (1 << 2)
 
 struct auxtap_ack {
 	__u32 stream;

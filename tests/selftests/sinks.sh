@@ -6,52 +6,8 @@
 
 sinks=/sys/bus/event_source/devices/cs_etm/sinks
 
-need_coresight() {
-	has_pmu cs_etm || skip "no CoreSight"
-}
-
 need_sink() {
 	has_sink "$1" || skip "no $1"
-}
-
-# Two of these write twenty times the default buffer, at 2 bytes a call.
-BUSY_CALLS=84000000
-DEFAULT_BUFFER_MIB=16
-
-# Prints the share of the calls of leaf() and other() that is missing, in parts per million.
-missing_ppm() {
-	echo $(((2 * BUSY_CALLS - $(sum calls leaf) - $(sum calls other)) * 1000000 / (2 * BUSY_CALLS)))
-}
-
-# Each thread has a function of its own, so trace that goes to the wrong one shows.
-busy_threads_lose_under_a_thousandth() {
-	local ours
-
-	need_coresight
-	need_two_cpus
-	record -- "$programs/puppet" duet $BUSY_CALLS
-	expect "MiB of trace" "$(sed -nE 's/.*: ([0-9]+).* MiB of trace.*/\1/p' log)" -ge $((20 * DEFAULT_BUFFER_MIB))
-	report
-	ours=$(missing_ppm)
-	expect "calls lost, per million" "$ours" -lt 1000
-	expect "decode errors" "$(total decode_errors)" = 0
-	[ "$(total gaps)" != 0 ] || expect_exactly $BUSY_CALLS
-	[ "$(total gaps)" != 0 ] || expect_calls other $BUSY_CALLS
-	expect "threads in leaf and in other" "$(threads_in leaf) $(threads_in other)" = "1 1"
-	expect "the thread in leaf" "$(distinct tid 'sym == "leaf"')" != "$(distinct tid 'sym == "other"')"
-	remark "auxtap lost $ours calls per million, in $(total gaps) gaps"
-}
-
-# The same buffer, for comparison. What is checked is that its losses are shown too.
-perfs_losses_are_shown() {
-	need_coresight
-	need_two_cpus
-	need_program perf
-	perf record -q -B -N --no-bpf-event -o perf.data -m ,${DEFAULT_BUFFER_MIB}M --sample-cpu -e cs_etm//u \
-		"$programs/puppet" duet $BUSY_CALLS
-	report
-	[ "$(total gaps)" != 0 ] || expect "calls lost with no gap, per million" "$(missing_ppm)" = 0
-	remark "perf lost $(missing_ppm) calls per million, in $(total gaps) gaps"
 }
 
 # The arguments are record's.
@@ -138,9 +94,22 @@ a_second_tracer_is_refused() {
 	expect_exactly 10
 }
 
+# Each has a target of its own, and the first has the sink for as long as its target runs.
+a_taken_sink_is_named() {
+	local first
+
+	need_sink tmc_etr0
+	need_two_cpus
+	! has_sink tmc_etr1 || skip "there are several"
+	chrt -f 1 taskset 1 "$programs/puppet" spin 1000000 &
+	start_recording -o first.data -S -p $!
+	first=$recorder
+	"$auxtap" record -- taskset 2 "$programs/puppet" spin 3000 2>second
+	expect_text second 'another tracer had the sink'
+	kill -KILL "$first"
+}
+
 run_tests \
-	busy_threads_lose_under_a_thousandth \
-	perfs_losses_are_shown \
 	"counts_are_exact_with -e cs_etm/"{retstack,timestamp=0,contextid=0}"/u" \
 	a_small_buffer_loses_nothing_unseen \
 	kernel_code_is_traced_on_request \
@@ -149,4 +118,5 @@ run_tests \
 	a_named_sink_takes_the_cpus_that_reach_it \
 	the_only_shared_sink_can_be_named \
 	sinks_are_listed \
+	a_taken_sink_is_named \
 	a_second_tracer_is_refused
