@@ -33,7 +33,6 @@ test-packages:
 FIXTURES := $(BUILD_DIR)/tests/fixtures
 TRACES := $(BUILD_DIR)/tests/traces
 WORKLOADS := python3 sqlite3 cc1 xz
-COMMA := ,
 
 # Recordings are made anew each time: they hold for one recorder and one set of system libraries.
 fixtures: test-packages
@@ -48,12 +47,14 @@ record_workloads = mkdir -p $(1) && for name in $(WORKLOADS); do \
 			tests/workloads/run $$name $(1) auxtap record $(3) -o $(1)/$$name.data -- || exit; \
 	done
 
-# A TRBE loses trace when it wakes the recorder, so half of its buffer must hold a whole run.
+# Seconds of trace fit into this, so a TRBE is drained in time even if the emulator's timer is late.
+AMPLE_BUFFER := -m ,256M
+
 traces: test-packages
 	@$(MAKE) -s arm64
 	@$(RM) -r $(TRACES)
 	@$(call record_workloads,$(TRACES))
-	@$(call record_workloads,$(TRACES)/arm64,--arch arm64 --cpus 1 --memory 4608,-m $(COMMA)1G)
+	@$(call record_workloads,$(TRACES)/arm64,--arch arm64 --cpus 1,$(AMPLE_BUFFER))
 
 demo:
 	@tests/install-packages tests/packages/build tests/vm/packages
