@@ -210,8 +210,8 @@ static void *crowd_member(void *unused)
 	pthread_rwlock_unlock(&roll_call);
 	answer();
 	crowd_size--;
-	for (;;)
-		pause();
+	pause();
+	return NULL;
 }
 
 /* The parent of each birth is itself newborn, which is the hardest case for an attach. */
