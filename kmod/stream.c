@@ -280,7 +280,7 @@ void auxtap_stream_end(struct auxtap_stream *stream)
 	struct perf_event *owner = auxtap_event_of(stream->file);
 
 	lockdep_assert_held(&session->mutex);
-	perf_event_disable(owner);
+	auxtap_event_disable(owner);
 	/* This takes the queue's lock, so on_wakeup() is not running afterwards. */
 	if (stream->wait_queue)
 		remove_wait_queue(stream->wait_queue, &stream->wait);

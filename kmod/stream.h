@@ -79,7 +79,7 @@ static inline void auxtap_event_switch(struct file *file, bool on)
 	if (on)
 		auxtap_event_enable(auxtap_event_of(file));
 	else
-		perf_event_disable(auxtap_event_of(file));
+		auxtap_event_disable(auxtap_event_of(file));
 }
 
 static inline void auxtap_event_restart(struct file *file)

@@ -231,6 +231,25 @@ bool auxtap_event_may_be_halted(const struct perf_event *event)
 }
 
 /*
+ * perf interrupts the last CPU of a task even if that is asleep, and only then finds that a change
+ * of state under the context's lock is all it takes. For thousands of threads, those calls would be
+ * most of an attach or a pause. The event's times are left stale, as nobody reads them.
+ */
+static bool switch_if_asleep(struct perf_event *event, enum perf_event_state from,
+			     enum perf_event_state to)
+{
+	struct perf_event_context *context = event->ctx;
+	bool switched;
+
+	raw_spin_lock_irq(&context->lock);
+	switched = context->task && !context->is_active && event->state == from;
+	if (switched)
+		WRITE_ONCE(event->state, to);
+	raw_spin_unlock_irq(&context->lock);
+	return switched;
+}
+
+/*
  * A full ring leaves its event off, or on with the hardware stopped, or marked to be turned off
  * at some later context switch. That mark would cut the trace without any record of it.
  */
@@ -238,7 +257,14 @@ void auxtap_event_enable(struct perf_event *event)
 {
 	if (READ_ONCE(event->state) == PERF_EVENT_STATE_OFF)
 		WRITE_ONCE(event->pending_disable, 0);
-	perf_event_enable(event);
+	if (!switch_if_asleep(event, PERF_EVENT_STATE_OFF, PERF_EVENT_STATE_INACTIVE))
+		perf_event_enable(event);
+}
+
+void auxtap_event_disable(struct perf_event *event)
+{
+	if (!switch_if_asleep(event, PERF_EVENT_STATE_INACTIVE, PERF_EVENT_STATE_OFF))
+		perf_event_disable(event);
 }
 
 /*

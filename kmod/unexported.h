@@ -52,6 +52,7 @@ void auxtap_filters_free(struct list_head *filters);
 int auxtap_event_redirect(struct file *writer, struct file *output);
 bool auxtap_event_may_be_halted(const struct perf_event *event);
 void auxtap_event_enable(struct perf_event *event);
+void auxtap_event_disable(struct perf_event *event);
 
 void auxtap_task_work_add(struct task_struct *task, struct callback_head *work);
 bool auxtap_task_work_cancel(struct task_struct *task, struct callback_head *work);
