@@ -72,7 +72,7 @@ on_arm64 = $(call selftests_on,--arch arm64 $(1),$(2))
 
 # Longest first. Two run at a time, since a VM that runs tests keeps about one core busy.
 SLOW_RUNS := debug-churn debug-attach debug-targets debug-samples debug-code rig 6.12 etr trbe 6.1 \
-	     rig-arm64 real-programs other-machines
+	     rig-arm64 real-programs perf-reads other-machines
 slow_debug-churn = $(call on_debug,churn)
 slow_debug-attach = $(call on_debug,attach filter)
 slow_debug-targets = $(call on_debug,quick kunit targets lifecycle)
@@ -85,6 +85,7 @@ slow_trbe = $(call on_arm64,--trace trbe,threads attach flight sinks busy)
 slow_6.1 = $(call selftests_on,--kernel 6.1,slow)
 slow_rig-arm64 = 'tests/vm/selftest --arm64'
 slow_real-programs = tests/cli/real_programs.sh
+slow_perf-reads = tests/cli/perf_reads.sh
 slow_other-machines = $(call selftests_on,--trace none,samples) \
 		      $(call on_arm64,--trace etr2 --vhe,threads sinks)
 

@@ -17,5 +17,5 @@ perf_finds_each_call() {
 			uniq -c | xargs)" = "10 1000"
 }
 
-run_tests "perf_finds_each_call trbe --per-cpu"{," -S"," -e cs_etm/timestamp=0/u"} \
+run_tests "perf_finds_each_call trbe "{--per-thread,--per-cpu{," -S"," -e cs_etm/timestamp=0/u"}} \
 	"perf_finds_each_call "{etr,etr2}" --per-cpu"

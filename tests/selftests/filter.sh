@@ -7,8 +7,7 @@
 # need_filters [LAYOUT]
 need_filters() {
 	need_trace_unit "${1:-}"
-	"$auxtap" status >status
-	grep -q 'with [1-9][0-9]* address filters' status || skip "no address filters"
+	[[ $("$auxtap" status) =~ with\ [1-9][0-9]*\ address\ filters ]] || skip "no address filters"
 }
 
 # expect_only MEMBER VALUES: nothing else has instructions.

@@ -40,6 +40,7 @@ has_sink() {
 }
 
 # need_trace_unit [LAYOUT]
+# shellcheck disable=SC2120
 need_trace_unit() {
 	has_pmu intel_pt || has_pmu cs_etm || skip "no trace unit"
 	[ "${1:-}" != --per-thread ] || has_pmu intel_pt || has_sink trbe0 ||

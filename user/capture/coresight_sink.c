@@ -19,6 +19,7 @@ static const struct trace_rings own_rings = {
 	.wakeups = WAKEUPS,
 	.needs_marks = true,
 	.mark_flags = PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW,
+	.threads_share_index = true,
 	.sink = AUXTAP_SINK_STOPPING,
 };
 

@@ -161,6 +161,9 @@ static void pass_on(struct stream *stream, const struct perf_event_header *recor
 			on_aux(stream, (const struct record_aux *)record);
 		return;
 	}
+	if (record->type == PERF_RECORD_AUX_OUTPUT_HW_ID && stream->queue.cpu == (u32)-1 &&
+	    stream->output->rings->threads_share_index && stream->output->trace_ids_seen++)
+		return;
 	if (record->type == PERF_RECORD_SAMPLE)
 		stream->output->samples++;
 	else if (record->type == PERF_RECORD_LOST)
@@ -197,6 +200,17 @@ void stream_mark(struct stream *stream)
 	stream->marked_head = load_head(&stream->control->aux_head);
 }
 
+static u32 index_of(struct trace_output *output, struct trace_queue *queue)
+{
+	if (queue->cpu != (u32)-1)
+		return queue->cpu;
+	if (output->rings->threads_share_index)
+		return 0;
+	if (!queue->number)
+		queue->number = ++output->queues;
+	return queue->number - 1;
+}
+
 void trace_send(struct trace_output *output, struct trace_queue *queue, u64 offset,
 		const struct iovec parts[2])
 {
@@ -211,9 +225,7 @@ void trace_send(struct trace_output *output, struct trace_queue *queue, u64 offs
 
 	if (!record.size)
 		return;
-	if (!queue->number)
-		queue->number = ++output->queues;
-	record.idx = queue->number - 1;
+	record.idx = index_of(output, queue);
 	output->bytes += record.size;
 	output->sink->trace(output->sink, &record, parts);
 }

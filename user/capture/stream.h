@@ -10,7 +10,7 @@
 
 /* One AUXTRACE queue. It outlives its stream if its CPU goes offline and comes back. */
 struct trace_queue {
-	u32 number; /* its index plus 1, or 0 until it has trace */
+	u32 number; /* a thread's index plus 1, or 0 until it has trace */
 	u32 tid;    /* or -1 */
 	u32 cpu;    /* or -1 */
 	u64 base;   /* the offset within the queue of the stream's first byte */
@@ -23,6 +23,7 @@ struct trace_output {
 	const struct trace_rings *rings;
 	u64 trace_id; /* of the trace channel, for record trailers */
 	u32 queues;
+	u64 trace_ids_seen;
 	u64 bytes;
 	u64 gaps;
 	u64 samples;

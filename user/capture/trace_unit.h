@@ -23,6 +23,8 @@ struct trace_rings {
 	u32 wakeups;	  /* in each turn */
 	bool needs_marks; /* a reader needs an AUX record even for a snapshot */
 	u64 mark_flags;
+	/* perf reads trace per thread only if it all has one index and one trace ID. */
+	bool threads_share_index;
 	enum auxtap_sink sink;
 };
 
