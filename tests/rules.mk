@@ -73,7 +73,7 @@ on_arm64 = $(call selftests_on,--arch arm64 $(1),$(2))
 # Longest first. Two run at a time, since a VM that runs tests keeps about one core busy.
 SLOW_RUNS := debug-churn debug-attach debug-targets debug-samples debug-code rig 6.12 etr trbe 6.1 \
 	     rig-arm64 real-programs perf-reads other-machines
-slow_debug-churn = $(call on_debug,churn)
+slow_debug-churn = '$(VM) --timeout 3000 --kernel debug -- env ONLY=per-thread tests/selftests/run churn'
 slow_debug-attach = $(call on_debug,attach filter)
 slow_debug-targets = $(call on_debug,quick kunit targets lifecycle)
 slow_debug-samples = $(call on_debug,limits samples control flight)

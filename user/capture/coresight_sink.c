@@ -39,17 +39,20 @@ static bool is_sink(const struct pmu *pmu, const char *name)
 
 /* With no @sink, any will do. Each component links to those that it feeds, and they form no loop.
  */
-static bool reaches(const struct pmu *pmu, const char *component, const char *sink)
+static bool reaches(const struct pmu *pmu, const char *source, const char *sink)
 {
-	__autofree char *path = lrealpath(component);
-	__autofree char *pattern = xasprintf("%s/connections/out:*", component);
-	bool found = sink ? !strcmp(lbasename(path), sink) : is_sink(pmu, lbasename(path));
-	glob_t next = {};
+	glob_t downstream = {};
+	bool found = false;
 
-	glob(pattern, 0, NULL, &next);
-	for (size_t i = 0; i < next.gl_pathc && !found; i++)
-		found = reaches(pmu, next.gl_pathv[i], sink);
-	globfree(&next);
+	glob(source, 0, NULL, &downstream);
+	for (size_t i = 0; i < downstream.gl_pathc && !found; i++) {
+		__autofree char *path = lrealpath(downstream.gl_pathv[i]);
+		__autofree char *outputs = xasprintf("%s/connections/out:*", path);
+
+		found = sink ? !strcmp(lbasename(path), sink) : is_sink(pmu, lbasename(path));
+		glob(outputs, GLOB_APPEND, NULL, &downstream);
+	}
+	globfree(&downstream);
 	return found;
 }
 
