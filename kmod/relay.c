@@ -58,7 +58,7 @@ static void skip_if_near_wakeup(struct perf_event *event)
 	struct perf_output_handle handle = {};
 	unsigned long room;
 
-	if (!perf_aux_output_begin(&handle, event))
+	if (is_shared(event) || !perf_aux_output_begin(&handle, event))
 		return;
 	room = handle.wakeup - handle.head;
 	if (room < event->attr.aux_watermark / 2 && room < handle.size)
@@ -68,47 +68,53 @@ static void skip_if_near_wakeup(struct perf_event *event)
 	perf_aux_output_end(&handle, room);
 }
 
+static void lock_sink(const struct perf_event *event)
+{
+	if (is_shared(event))
+		raw_spin_lock(&shared_sink_lock);
+}
+
+static void unlock_sink(const struct perf_event *event)
+{
+	if (is_shared(event))
+		raw_spin_unlock(&shared_sink_lock);
+}
+
 /* perf calls this and the next three with interrupts off. */
-static void relay_start(struct perf_event *event, int flags)
-{
-	if (is_shared(event)) {
-		raw_spin_lock(&shared_sink_lock);
-		unit->start(event, flags);
-		raw_spin_unlock(&shared_sink_lock);
-	} else {
-		skip_if_near_wakeup(event);
-		unit->start(event, flags);
-	}
-}
-
-static void relay_stop(struct perf_event *event, int flags)
-{
-	if (is_shared(event)) {
-		raw_spin_lock(&shared_sink_lock);
-		unit->stop(event, flags);
-		raw_spin_unlock(&shared_sink_lock);
-	} else {
-		unit->stop(event, flags);
-	}
-}
-
-/* The unit's own add() and del() are no more than its start() and stop(). */
 static int relay_add(struct perf_event *event, int flags)
 {
-	event->hw.state = PERF_HES_STOPPED;
-	if (flags & PERF_EF_START) {
-		relay_start(event, 0);
-		if (event->hw.state & PERF_HES_STOPPED)
-			return -EINVAL;
-	}
-	this_cpu_write(scheduled, event);
-	return 0;
+	int err;
+
+	skip_if_near_wakeup(event);
+	lock_sink(event);
+	err = unit->add(event, flags);
+	unlock_sink(event);
+	if (!err)
+		this_cpu_write(scheduled, event);
+	return err;
 }
 
 static void relay_del(struct perf_event *event, int flags)
 {
 	this_cpu_write(scheduled, NULL);
-	relay_stop(event, PERF_EF_UPDATE);
+	lock_sink(event);
+	unit->del(event, flags);
+	unlock_sink(event);
+}
+
+static void relay_start(struct perf_event *event, int flags)
+{
+	skip_if_near_wakeup(event);
+	lock_sink(event);
+	unit->start(event, flags);
+	unlock_sink(event);
+}
+
+static void relay_stop(struct perf_event *event, int flags)
+{
+	lock_sink(event);
+	unit->stop(event, flags);
+	unlock_sink(event);
 }
 
 /* The traced thread does nothing while its trace is off, as this has interrupted it. */
@@ -121,8 +127,7 @@ static void drain_here(void *unused)
 	if (running)
 		relay_stop(event, PERF_EF_UPDATE);
 	atomic_dec(&yet_to_leave);
-	/* After an overflow it stays off until the server restarts it, which makes one gap of two.
-	 */
+	/* After an overflow it stays off until the server restarts it, within the same gap. */
 	if (!running || auxtap_event_is_marked_full(event))
 		return;
 	deadline = ktime_get_ns() + RENDEZVOUS_NS;
