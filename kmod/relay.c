@@ -33,6 +33,7 @@ static DEFINE_MUTEX(unit_mutex);
 static struct pmu relay;
 
 static DEFINE_RAW_SPINLOCK(shared_sink_lock);
+static DEFINE_PER_CPU(raw_spinlock_t, own_sink_lock);
 static DEFINE_PER_CPU(struct perf_event *, scheduled);
 static atomic_t nr_events;
 
@@ -68,16 +69,9 @@ static void skip_if_near_wakeup(struct perf_event *event)
 	perf_aux_output_end(&handle, room);
 }
 
-static void lock_sink(const struct perf_event *event)
+static raw_spinlock_t *sink_lock(const struct perf_event *event)
 {
-	if (is_shared(event))
-		raw_spin_lock(&shared_sink_lock);
-}
-
-static void unlock_sink(const struct perf_event *event)
-{
-	if (is_shared(event))
-		raw_spin_unlock(&shared_sink_lock);
+	return is_shared(event) ? &shared_sink_lock : this_cpu_ptr(&own_sink_lock);
 }
 
 /* perf calls this and the next three with interrupts off. */
@@ -86,9 +80,9 @@ static int relay_add(struct perf_event *event, int flags)
 	int err;
 
 	skip_if_near_wakeup(event);
-	lock_sink(event);
+	raw_spin_lock(sink_lock(event));
 	err = unit->add(event, flags);
-	unlock_sink(event);
+	raw_spin_unlock(sink_lock(event));
 	if (!err)
 		this_cpu_write(scheduled, event);
 	return err;
@@ -97,24 +91,24 @@ static int relay_add(struct perf_event *event, int flags)
 static void relay_del(struct perf_event *event, int flags)
 {
 	this_cpu_write(scheduled, NULL);
-	lock_sink(event);
+	raw_spin_lock(sink_lock(event));
 	unit->del(event, flags);
-	unlock_sink(event);
+	raw_spin_unlock(sink_lock(event));
 }
 
 static void relay_start(struct perf_event *event, int flags)
 {
 	skip_if_near_wakeup(event);
-	lock_sink(event);
+	raw_spin_lock(sink_lock(event));
 	unit->start(event, flags);
-	unlock_sink(event);
+	raw_spin_unlock(sink_lock(event));
 }
 
 static void relay_stop(struct perf_event *event, int flags)
 {
-	lock_sink(event);
+	raw_spin_lock(sink_lock(event));
 	unit->stop(event, flags);
-	unlock_sink(event);
+	raw_spin_unlock(sink_lock(event));
 }
 
 /* The traced thread does nothing while its trace is off, as this has interrupted it. */
@@ -230,8 +224,10 @@ static int register_relay(struct pmu *pmu)
 		.addr_filters_validate = pmu->addr_filters_validate,
 		.addr_filters_sync = pmu->addr_filters_sync,
 	};
-	for_each_possible_cpu(cpu)
+	for_each_possible_cpu(cpu) {
+		raw_spin_lock_init(per_cpu_ptr(&own_sink_lock, cpu));
 		INIT_CSD(per_cpu_ptr(&drain_call, cpu), drain_here, NULL);
+	}
 	hrtimer_setup(&drain_timer, drain, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
 	err = perf_pmu_register(&relay, KBUILD_MODNAME, -1);
 	if (err)
