@@ -63,7 +63,8 @@ demo:
 
 test: fixtures
 	@tests/tally $(UNIT_TESTS) tests/cli/report.sh tests/cli/bad_input.sh tests/cli/coresight.sh \
-		tests/cli/snapshot.sh '$(VM) -- tests/selftests/run quick' tests/vm/selftest
+		tests/cli/snapshot.sh tests/cli/selection.sh tests/cli/source.sh tests/cli/diff.sh \
+		'$(VM) -- tests/selftests/run quick' tests/vm/selftest
 
 # $(call selftests_on,VM OPTIONS,SUITES)
 selftests_on = '$(VM) --timeout 3000 $(1) -- tests/selftests/run $(2)'

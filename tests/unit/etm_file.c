@@ -204,7 +204,7 @@ static void expect_each_thread_on_its_cpu(struct built_file file)
 {
 	struct profile_options options = { .threads = 2 };
 	__autofree char *path = NULL;
-	struct recording recording;
+	struct profile_part part = {};
 	struct profile profile;
 	struct error err;
 
@@ -212,14 +212,14 @@ static void expect_each_thread_on_its_cpu(struct built_file file)
 	file.stream = tmpfile();
 	path = xasprintf("/proc/self/fd/%d", fileno(file.stream));
 	build(&file);
-	assert_int_equal(recording_open(&recording, path, NULL, &err), 0);
+	assert_int_equal(recording_open(&part.recording, path, NULL, &err), 0);
 	assert_int_equal(key_list_parse(&options.keys, "cpu,tid", &err), 0);
-	profile_build(&profile, &recording, &options);
+	profile_build(&profile, &part, 1, &options);
 
-	assert_int_equal(recording.warnings.count, !!file.etm3_cpu);
-	vec_for_each(warning, &recording.warnings)
+	assert_int_equal(part.recording.warnings.count, !!file.etm3_cpu);
+	vec_for_each(warning, &part.recording.warnings)
 		assert_non_null(strstr(*warning, "ETMv3 or PTM"));
-	assert_int_equal(flow_stats_errors(&profile.stats), !!file.damaged_cpu);
+	assert_int_equal(flow_stats_errors(&part.stats), !!file.damaged_cpu);
 	assert_int_equal(profile.histogram.rows.count,
 			 file.cpus - !!file.damaged_cpu - !!file.etm3_cpu);
 	vec_for_each(row, &profile.histogram.rows) {
@@ -229,7 +229,8 @@ static void expect_each_thread_on_its_cpu(struct built_file file)
 		assert_int_equal(row->counts[METRIC_INSTRUCTIONS], 2 * (cpu + 1));
 	}
 	profile_free(&profile);
-	recording_close(&recording);
+	flow_stats_free(&part.stats);
+	recording_close(&part.recording);
 	fclose(file.stream);
 }
 

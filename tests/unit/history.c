@@ -152,7 +152,7 @@ static void a_cpu_belongs_to_the_next_thread_once_the_last_has_left(void **state
 	add_named(history, CHANGE_SWITCH_OUT, 20, TEST_TID, NULL);
 	add_named(history, CHANGE_SWITCH_IN, 30, 9, NULL);
 	history_finish(history);
-	locator_init(&locator, history);
+	locator_init(&locator, history, PERIOD_ALWAYS);
 	locator.cpu = 0;
 	locator_seek(&locator, 19);
 	assert_int_equal(reentry_time(&locator, .latest = 29), 0);
@@ -174,7 +174,7 @@ static void the_entry_point_reveals_an_exec(void **state)
 	add_named(history, CHANGE_EXEC, 20, TEST_TID, "new");
 	map_page(history, 0x1000, 21)->entry = 0x1040;
 	history_finish(history);
-	locator_init(&locator, history);
+	locator_init(&locator, history, PERIOD_ALWAYS);
 	locator.tid = TEST_TID;
 	locator_seek(&locator, 10);
 	assert_int_equal(reentry_time(&locator, 0x1044, .after_syscall = true), 0);
@@ -192,7 +192,7 @@ static void a_reused_address_needs_timestamps(void **state)
 
 	map_page(history, 0x1000, 30);
 	history_finish(history);
-	locator_init(&locator, history);
+	locator_init(&locator, history, PERIOD_ALWAYS);
 	locator.tid = TEST_TID;
 	locator.latest = 29;
 	locator_seek(&locator, 5);

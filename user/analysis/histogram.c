@@ -102,6 +102,16 @@ static void label_rows(struct histogram *histogram, size_t column, struct intern
 	map_free(&names);
 }
 
+int histogram_compare_keys(const struct histogram_row *a, const struct histogram_row *b,
+			   size_t keys)
+{
+	for (size_t i = 0; i < keys; i++)
+		if (a->values[i] != b->values[i])
+			return a->labels[i] ? strcmp(a->labels[i], b->labels[i]) :
+					      cmp_int((s64)a->values[i], (s64)b->values[i]);
+	return 0;
+}
+
 static int compare_rows(const void *left, const void *right)
 {
 	const struct histogram_row *a = left, *b = right;
@@ -109,11 +119,7 @@ static int compare_rows(const void *left, const void *right)
 	for (size_t i = 0; i < METRIC_COUNT; i++)
 		if (a->counts[i] != b->counts[i])
 			return cmp_int(b->counts[i], a->counts[i]);
-	for (size_t i = 0; i < MAX_KEYS; i++)
-		if (a->values[i] != b->values[i])
-			return a->labels[i] ? strcmp(a->labels[i], b->labels[i]) :
-					      cmp_int((s64)a->values[i], (s64)b->values[i]);
-	return 0;
+	return histogram_compare_keys(a, b, MAX_KEYS);
 }
 
 void histogram_finish(struct histogram *histogram)

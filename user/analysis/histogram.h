@@ -46,8 +46,11 @@ bool histogram_tells_apart(const struct histogram *histogram, const struct place
 /* Adds @from to @into, and frees @from. */
 void histogram_merge(struct histogram *into, struct histogram *from);
 
-/* Names the rows, joins those that read the same, and puts the largest first. No more can be added.
- */
+/* Names the rows, joins those that read the same, and puts the largest first. It is then closed. */
 void histogram_finish(struct histogram *histogram);
+
+/* Orders two rows of a finished histogram by their first @keys. */
+int histogram_compare_keys(const struct histogram_row *a, const struct histogram_row *b,
+			   size_t keys);
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/keys.h"
+#include "analysis/profile.h"
+#include "process/source.h"
 
 #define UNKNOWN "[unknown]"
 
@@ -54,6 +55,43 @@ static char *sym_label(const struct place *place, bool verbose)
 	return symbol_demangle(place->symbol->name, verbose);
 }
 
+/* No two instructions have their bytes in one place, whatever their images and addresses. */
+static u64 srcline_value(const struct place *place)
+{
+	struct cursor code =
+		place->image ? image_code(place->image, place->address) : (struct cursor){};
+
+	return code.left ? (uintptr_t)code.data : (uintptr_t)place->image;
+}
+
+static char *srcline_label(const struct place *place, bool verbose)
+{
+	source_line_vec frames = {};
+	char *label = NULL;
+
+	if (!place->image)
+		return xstrdup(UNKNOWN);
+	image_source_lines(place->image, place->address, &frames);
+	vec_for_each(frame, &frames) {
+		__autofree char *inner = label;
+
+		label = xasprintf("%s%s%s:%u", inner ?: "", inner ? " < " : "",
+				  verbose ? frame->path : lbasename(frame->path), frame->line);
+	}
+	vec_free(&frames);
+	return label ?: xasprintf("%s:?", place->image->name);
+}
+
+static u64 address_value(const struct place *place)
+{
+	return place->address;
+}
+
+static u64 input_value(const struct place *place)
+{
+	return place->part ? place->part->position + 1 : 0;
+}
+
 static const struct key keys[] = {
 	{ "comm", "Command", comm_value, comm_label },
 	{ "pid", "PID", pid_value },
@@ -61,9 +99,12 @@ static const struct key keys[] = {
 	{ "cpu", "CPU", cpu_value },
 	{ "dso", "Object", dso_value, dso_label },
 	{ "sym", "Symbol", sym_value, sym_label },
+	{ "srcline", "Source line", srcline_value, srcline_label, true },
+	{ "address", "Address", address_value, NULL, true },
+	{ "input", "Input", input_value },
 };
 
-static const struct key *find_key(const char *name)
+const struct key *key_find(const char *name)
 {
 	/* perf's own name for it. */
 	if (!strcmp(name, "symbol"))
@@ -83,13 +124,11 @@ int key_list_parse(struct key_list *list, const char *text, struct error *err)
 	list->count = 0;
 	while (rest) {
 		const char *name = strsep(&rest, ",");
-		const struct key *key = find_key(name);
+		const struct key *key = key_find(name);
 
 		if (!key)
-			return error_set(
-				err, EINVAL,
-				"unknown sort key '%s' (there are comm, pid, tid, cpu, dso and sym)",
-				name);
+			return error_set(err, EINVAL,
+					 "unknown sort key '%s' (there are " KEY_NAMES ")", name);
 		for (size_t i = 0; i < list->count; i++)
 			if (list->keys[i] == key)
 				return error_set(err, EINVAL, "sort key '%s' is given twice", name);

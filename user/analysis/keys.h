@@ -10,8 +10,10 @@
 struct place {
 	const struct task *task;
 	s32 cpu;
-	const struct image *image;
+	struct image *image;
 	const struct symbol *symbol;
+	u64 address; /* in the image; exact only if a key needs it */
+	const struct profile_part *part;
 };
 
 struct key {
@@ -26,9 +28,15 @@ struct key {
 	 * same even when @verbose become one. The caller frees the name.
 	 */
 	char *(*label)(const struct place *place, bool verbose);
+
+	bool needs_address;
 };
 
-#define MAX_KEYS 8
+#define KEY_NAMES "comm, pid, tid, cpu, dso, sym, srcline, address and input"
+#define MAX_KEYS  9
+
+/* NULL if there is none. */
+const struct key *key_find(const char *name);
 
 struct key_list {
 	const struct key *keys[MAX_KEYS];

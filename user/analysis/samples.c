@@ -3,30 +3,38 @@
 
 struct sample_counter {
 	struct profile *profile;
+	struct profile_part *part;
 	const struct history *history;
-	u64 number; /* of the current sample, from 1 */
+	struct selector selector;
 };
 
+/* NULL if the place is not selected. */
 static struct histogram_row *row_of(struct sample_counter *counter, const struct record *sample,
 				    const struct task *task, u64 address)
 {
 	struct period valid = PERIOD_ALWAYS;
 	struct code_address code = mapping_resolve(
 		history_mapping(counter->history, task, address, sample->time, &valid), address);
-	struct place place = { task, sample->cpu, code.image };
+	struct place place = { task, sample->cpu, code.image, NULL, code.address, counter->part };
 	u64 end;
 
 	if (code.image)
 		place.symbol = symbol_table_find(&code.image->symbols, code.address, &end);
 	if (code.image && code.image->problem && !place.symbol)
-		map_slot(&counter->profile->stats.nameless, (uintptr_t)code.image)->value = 1;
+		map_slot(&counter->part->stats.nameless, (uintptr_t)code.image)->value = 1;
+	if (!selector_admits(&counter->selector, &place))
+		return NULL;
+	if (task)
+		map_slot(&counter->part->stats.threads, task->serial)->value = 1;
 	return histogram_row(&counter->profile->histogram, &place);
 }
 
 static void count_in_total(const struct sample_counter *counter, struct histogram_row *row)
 {
-	row->counts[METRIC_TOTAL_SAMPLES] += row->last_sample != counter->number;
-	row->last_sample = counter->number;
+	if (!row)
+		return;
+	row->counts[METRIC_TOTAL_SAMPLES] += row->last_sample != counter->profile->samples_seen;
+	row->last_sample = counter->profile->samples_seen;
 }
 
 static void count_callers(struct sample_counter *counter, const struct record *sample,
@@ -49,20 +57,26 @@ static void count_callers(struct sample_counter *counter, const struct record *s
 static void count_sample(void *data, const struct record *sample)
 {
 	struct sample_counter *counter = data;
+	const struct selection *selection = counter->selector.selection;
 	struct period valid = PERIOD_ALWAYS;
 	const struct task *task = history_task(counter->history, sample->tid, sample->time, &valid);
-	struct histogram_row *row = row_of(counter, sample, task, sample->ip);
+	struct histogram_row *row;
 
-	counter->number++;
-	row->counts[METRIC_SAMPLES]++;
+	if (selection_is_timed(selection) && !period_has(selection->time, sample->time))
+		return;
+	counter->profile->samples_seen++;
+	row = row_of(counter, sample, task, sample->ip);
+	if (row)
+		row->counts[METRIC_SAMPLES]++;
 	count_in_total(counter, row);
 	count_callers(counter, sample, task);
-	if (task)
-		map_slot(&counter->profile->stats.threads, task->serial)->value = 1;
 }
 
-void profile_count_samples(struct profile *profile, struct recording *recording)
+void profile_count_samples(struct profile *profile, struct profile_part *part,
+			   const struct selection *selection)
 {
-	recording_visit_samples(recording, count_sample,
-				&(struct sample_counter){ profile, &recording->history });
+	struct sample_counter counter = { profile, part, &part->recording.history, { selection } };
+
+	recording_visit_samples(&part->recording, count_sample, &counter);
+	selector_free(&counter.selector);
 }

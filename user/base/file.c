@@ -76,6 +76,17 @@ int file_open_regular(const char *path)
 	return fd < 0 ? -errno : fd;
 }
 
+int file_from_memory(struct cursor bytes)
+{
+	int fd = memfd_create("copy", MFD_CLOEXEC);
+
+	if (fd >= 0 && write(fd, bytes.data, bytes.left) != (ssize_t)bytes.left) {
+		close(fd);
+		return -1;
+	}
+	return fd;
+}
+
 void file_unmap(struct file_data *file)
 {
 	if (file->size)

@@ -23,6 +23,9 @@ int file_map(struct file_data *file, const char *path, struct error *err);
  */
 int file_open_regular(const char *path);
 
+/* A descriptor of a copy of @bytes, or -1. */
+int file_from_memory(struct cursor bytes);
+
 void file_unmap(struct file_data *file);
 
 static inline struct cursor file_cursor(const struct file_data *file)

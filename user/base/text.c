@@ -63,3 +63,11 @@ struct text_number text_number(u64 value)
 	}
 	return number;
 }
+
+struct text_number text_seconds(u64 ns)
+{
+	struct text_number number;
+
+	sprintf(number.digits, "%" PRIu64 ".%06" PRIu64, ns / 1000000000, ns / 1000 % 1000000);
+	return number;
+}

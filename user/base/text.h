@@ -17,6 +17,9 @@ struct text_number {
 
 struct text_number text_number(u64 value);
 
+/* Nanoseconds as seconds, to the microsecond below. */
+struct text_number text_seconds(u64 ns);
+
 /* The ending of a plural noun that follows @count. */
 static inline const char *text_plural(u64 count)
 {

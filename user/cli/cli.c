@@ -7,6 +7,13 @@
 #include "base/text.h"
 #include "cli/cli.h"
 
+static const char *subject;
+
+void cli_notes_are_about(const char *name)
+{
+	subject = name;
+}
+
 void cli_note(const char *format, ...)
 {
 	__autofree char *message = NULL, *printable = NULL;
@@ -15,6 +22,8 @@ void cli_note(const char *format, ...)
 	va_start(args, format);
 	message = xvasprintf(format, args);
 	va_end(args);
+	if (subject)
+		message = reconcat(message, subject, ": ", message, NULL);
 	printable = text_printable(message);
 	fprintf(stderr, "auxtap: %s\n", printable);
 }
@@ -52,6 +61,17 @@ int cli_next_option(const struct command *command, int argc, char **argv, const 
 		exit(cli_usage_error(command, "unknown option '%s'", word));
 	fputs(command->help, stdout);
 	exit(EXIT_SUCCESS);
+}
+
+int cli_next_argument(const struct command *command, int argc, char **argv, const char *letters,
+		      const struct option *options)
+{
+	int option = cli_next_option(command, argc, argv, letters, options);
+
+	if (option != -1 || optind == argc)
+		return option;
+	optarg = argv[optind++];
+	return CLI_OPERAND;
 }
 
 u64 cli_number(const struct command *command, const char *option, const char *text, u64 lowest,

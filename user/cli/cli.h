@@ -16,12 +16,17 @@ struct command {
 };
 
 extern const struct command report_command;
+extern const struct command annotate_command;
+extern const struct command diff_command;
 extern const struct command record_command;
 extern const struct command control_command;
 extern const struct command status_command;
 
 /* One line on stderr, with names made printable. */
 __printf(1, 2) void cli_note(const char *format, ...);
+
+/* Until it is NULL again, notes begin with @name. */
+void cli_notes_are_about(const char *name);
 
 /* These print their message and return the exit status for it. */
 int cli_fail(const struct error *err);
@@ -33,6 +38,12 @@ __printf(2, 3) int cli_usage_error(const struct command *command, const char *fo
  */
 int cli_next_option(const struct command *command, int argc, char **argv, const char *letters,
 		    const struct option *options);
+
+#define CLI_OPERAND 1
+
+/* The same, but options and operands may mix. An operand comes as CLI_OPERAND, in optarg. */
+int cli_next_argument(const struct command *command, int argc, char **argv, const char *letters,
+		      const struct option *options);
 
 /* Parses the value of @option, or exits with a usage error that quotes it. */
 u64 cli_number(const struct command *command, const char *option, const char *text, u64 lowest,

@@ -3,13 +3,11 @@
 #include <sched.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <time.h>
 
 #include "cli/input.h"
+#include "cli/progress.h"
 
-#define MAX_THREADS	     1024
-#define PROGRESS_DELAY_MS    500
-#define PROGRESS_INTERVAL_MS 100
+#define MAX_THREADS 1024
 
 /* Takes ":NUMBER" off the end of @text, since a path can have colons of its own. */
 static bool cut_number(char *text, u64 *number)
@@ -45,16 +43,38 @@ static bool is_directory(const char *path)
 	return !stat(path, &status) && S_ISDIR(status.st_mode);
 }
 
+void input_add(struct input *input, const char *path)
+{
+	vec_push(&input->parts, (struct profile_part){ .name = path });
+}
+
+static void take_filter(struct input *input, const struct command *command, int option,
+			const char *value)
+{
+	static const struct {
+		int option;
+		const char *key;
+	} filters[] = { { 'c', "comm" }, { OPTION_PID, "pid" }, { OPTION_TID, "tid" },
+			{ 'C', "cpu" },	 { 'd', "dso" },	{ 'S', "sym" } };
+	struct selection *selection = &input->options.selection;
+	struct error err;
+	int ret = option == OPTION_TIME ? selection_set_time(selection, value, &err) : 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(filters); i++)
+		if (filters[i].option == option)
+			ret = selection_add(selection, key_find(filters[i].key), value, &err);
+	if (ret)
+		exit(cli_usage_error(command, "%s", err.message));
+}
+
 void input_take_option(struct input *input, const struct command *command, int option, char *value)
 {
 	switch (option) {
 	case 'i':
-		if (input->path)
-			exit(cli_usage_error(command, "-i is given twice"));
-		input->path = value;
+		input_add(input, value);
 		break;
 	case 'j':
-		input->threads = cli_number(command, "-j", value, 1, MAX_THREADS);
+		input->options.threads = cli_number(command, "-j", value, 1, MAX_THREADS);
 		break;
 	case OPTION_SYMFS:
 		if (!is_directory(value))
@@ -73,6 +93,8 @@ void input_take_option(struct input *input, const struct command *command, int o
 	case OPTION_IMAGE:
 		vec_push(&input->images, parse_image(command, value));
 		break;
+	default:
+		take_filter(input, command, option, value);
 	}
 }
 
@@ -83,67 +105,92 @@ static size_t usable_cores(void)
 	return sched_getaffinity(0, sizeof(cores), &cores) ? MAX_THREADS : CPU_COUNT(&cores);
 }
 
-int input_open(struct input *input, const struct command *command, struct recording *recording)
+static int open_recording(const struct input *input, struct profile_part *part, struct error *err)
+{
+	struct recording *recording = &part->recording;
+
+	if (input->raw)
+		return recording_open_raw_pt(recording, part->name, input->images.items,
+					     input->images.count, err);
+	if (is_directory(part->name))
+		return recording_open_snapshot(recording, part->name, input->buffer, err);
+	return recording_open(recording, part->name, input->symfs, err);
+}
+
+static int check_timed(const struct selection *selection, const struct profile_part *part,
+		       struct error *err)
+{
+	const struct recording *recording = &part->recording;
+
+	if (selection_is_timed(selection) &&
+	    (!recording->span.until || (recording->format && !recording->format->timed)))
+		return error_set(err, EINVAL,
+				 "%s has no timestamps for --time; leave that out, or record with "
+				 "auxtap's default event",
+				 part->name);
+	return 0;
+}
+
+static int open_all(struct input *input, const struct command *command)
 {
 	struct error err;
-	int ret;
 
-	*recording = (struct recording){};
 	if (input->raw != !!input->images.count)
 		return cli_usage_error(command, "--raw pt and --image go together");
-	input->threads = input->threads ?: usable_cores();
-	if (!input->path && access("perf.data", F_OK)) {
-		cli_note(
-			"there is no perf.data here; make one with 'auxtap record -- COMMAND', or name a file with -i");
+	if (!input->parts.count && access("perf.data", F_OK)) {
+		cli_note("there is no perf.data here; make one with 'auxtap record -- COMMAND', "
+			 "or name a file with -i");
 		return EXIT_FAILURE;
 	}
-	input->path = input->path ?: "perf.data";
-	if (input->buffer && !is_directory(input->path))
-		return cli_usage_error(command, "--buffer goes with a snapshot directory");
-	if (input->raw)
-		ret = recording_open_raw_pt(recording, input->path, input->images.items,
-					    input->images.count, &err);
-	else if (is_directory(input->path))
-		ret = recording_open_snapshot(recording, input->path, input->buffer, &err);
-	else
-		ret = recording_open(recording, input->path, input->symfs, &err);
-	return ret ? cli_fail(&err) : EXIT_SUCCESS;
+	if (!input->parts.count)
+		input_add(input, "perf.data");
+	vec_for_each(part, &input->parts) {
+		if (input->buffer && !is_directory(part->name))
+			return cli_usage_error(command, "--buffer goes with a snapshot directory");
+		if (open_recording(input, part, &err) ||
+		    check_timed(&input->options.selection, part, &err))
+			return cli_fail(&err);
+	}
+	return EXIT_SUCCESS;
+}
+
+int input_read(struct input *input, const struct command *command, const struct key_list *keys)
+{
+	struct profile_options options = input->options;
+	int status = open_all(input, command);
+	struct progress_line line;
+
+	if (status)
+		return status;
+	options.keys = *keys;
+	options.threads = options.threads ?: usable_cores();
+	options.progress = progress_begin(&line);
+	profile_build(&input->profile, input->parts.items, input->parts.count, &options);
+	progress_end(&line);
+	return EXIT_SUCCESS;
 }
 
 void input_free(struct input *input)
 {
+	profile_free(&input->profile);
+	vec_for_each(part, &input->parts) {
+		flow_stats_free(&part->stats);
+		recording_close(&part->recording);
+	}
+	vec_free(&input->parts);
 	vec_free(&input->images);
+	selection_free(&input->options.selection);
 }
 
-static u64 now_ms(void)
+struct period input_span(const struct input *input)
 {
-	struct timespec now;
+	struct period span = {};
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
+	vec_for_each(part, &input->parts) {
+		struct period own = part->recording.span;
 
-static void draw_progress(void *data, u64 done, u64 total)
-{
-	struct input *input = data;
-	u64 now = now_ms();
-
-	if (now - input->started_ms < PROGRESS_DELAY_MS ||
-	    now - input->shown_ms < PROGRESS_INTERVAL_MS)
-		return;
-	input->shown_ms = now;
-	fprintf(stderr, "\rDecoding: %" PRIu64 "%% of %" PRIu64 " MB\033[K", 100 * done / total,
-		total / 1000000);
-}
-
-struct progress input_progress(struct input *input)
-{
-	input->started_ms = now_ms();
-	return (struct progress){ isatty(STDERR_FILENO) ? draw_progress : NULL, input };
-}
-
-void input_end_progress(struct input *input)
-{
-	if (input->shown_ms)
-		fputs("\r\033[K", stderr);
+		span.since = min(span.since ?: own.since, own.since ?: span.since);
+		span.until = max(span.until, own.until);
+	}
+	return span;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What every command that reads a recording shares: the INPUT options, progress and the losses. */
+/* What every command that reads a recording shares: the INPUT options, decoding and the losses. */
 #ifndef AUXTAP_CLI_INPUT_H
 #define AUXTAP_CLI_INPUT_H
 
@@ -11,10 +11,13 @@ enum input_option {
 	OPTION_RAW,
 	OPTION_IMAGE,
 	OPTION_BUFFER,
+	OPTION_PID,
+	OPTION_TID,
+	OPTION_TIME,
 	OPTION_AFTER_INPUT /* the first that is free for a command's own */
 };
 
-#define INPUT_LETTERS "i:j:"
+#define INPUT_LETTERS "i:j:c:C:d:S:"
 
 /* clang-format off */
 #define INPUT_OPTIONS \
@@ -23,43 +26,59 @@ enum input_option {
 	{ "symfs", required_argument, NULL, OPTION_SYMFS }, \
 	{ "buffer", required_argument, NULL, OPTION_BUFFER }, \
 	{ "raw", required_argument, NULL, OPTION_RAW }, \
-	{ "image", required_argument, NULL, OPTION_IMAGE }
+	{ "image", required_argument, NULL, OPTION_IMAGE }, \
+	{ "comms", required_argument, NULL, 'c' }, \
+	{ "pid", required_argument, NULL, OPTION_PID }, \
+	{ "tid", required_argument, NULL, OPTION_TID }, \
+	{ "cpu", required_argument, NULL, 'C' }, \
+	{ "dsos", required_argument, NULL, 'd' }, \
+	{ "symbols", required_argument, NULL, 'S' }, \
+	{ "time", required_argument, NULL, OPTION_TIME }
 
-#define INPUT_HELP \
-	"  -i, --input FILE     a recording, an Arm snapshot directory, or - (default: perf.data)\n" \
-	"      --buffer NAME    read only this trace buffer of the snapshot\n" \
-	"      --symfs DIR      look for binaries and debug files under DIR\n" \
+#define READING_HELP \
+	"      --buffer NAME    read only this trace buffer of an Arm snapshot\n" \
+	"      --symfs DIR      look for binaries, debug files and sources under DIR\n" \
 	"      --raw pt         the input is a bare Intel PT stream, with its code given by\n" \
 	"      --image FILE:OFFSET:SIZE:VADDR   once for each mapped range\n" \
-	"  -j, --jobs THREADS   decode on this many threads (default: one for each core)\n"
+	"  -j, --jobs THREADS   decode on this many threads (default: one for each core)\n" \
+	"  -c, --comms, -d, --dsos, -S, --symbols NAME,...\n" \
+	"                       count only these commands, objects or functions; * and ? match\n" \
+	"      --pid, --tid, -C, --cpu N,FIRST-LAST,...\n" \
+	"                       count only these processes, threads or CPUs\n" \
+	"      --time START,STOP   count only this time, in seconds; either may be left out\n"
+
+#define INPUT_HELP \
+	"  -i, --input FILE     a recording, an Arm snapshot directory, or -; several are added up\n" \
+	"                       (default: perf.data)\n" READING_HELP
 /* clang-format on */
 
 /* A zeroed input has the defaults. */
 struct input {
-	const char *path;
+	VEC(struct profile_part) parts;
 	const char *symfs;
 	const char *buffer;
 	bool raw;
 	VEC(struct raw_image) images;
-	size_t threads;
-
-	u64 started_ms;
-	u64 shown_ms; /* when the progress line was last drawn; 0 if never */
+	struct profile_options options;
+	struct profile profile;
 };
+
+void input_add(struct input *input, const char *path);
 
 /* Takes one of INPUT_OPTIONS, or exits with a usage error. */
 void input_take_option(struct input *input, const struct command *command, int option, char *value);
 
-/* Returns an exit status. Close the recording after a failure too. */
-int input_open(struct input *input, const struct command *command, struct recording *recording);
+/* Opens the recordings, and makes their profile. Returns an exit status. */
+int input_read(struct input *input, const struct command *command, const struct key_list *keys);
 void input_free(struct input *input);
 
-/* A progress line on stderr, if that is a terminal and the work takes long. */
-struct progress input_progress(struct input *input);
-void input_end_progress(struct input *input);
+/* From the first record of any recording to the last; zeroed if none has times. */
+struct period input_span(const struct input *input);
 
-/* Says on stderr all that could not be traced or decoded. */
-void explain_losses(const struct recording *recording, const struct flow_stats *stats);
+bool input_is_empty(const struct input *input);
+
+/* Says what is missing from the profile, or why it is empty. Returns an exit status. */
+int input_explain(const struct input *input);
 
 u64 total_gaps(const struct recording *recording, const struct flow_stats *stats);
 u64 total_untraced(const struct recording *recording);

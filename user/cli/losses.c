@@ -147,10 +147,73 @@ static void explain_decoding(const struct recording *recording, const struct flo
 			 TEXT_COUNTED(stats->skipped_bytes));
 }
 
-void explain_losses(const struct recording *recording, const struct flow_stats *stats)
+static void explain_losses(const struct recording *recording, const struct flow_stats *stats)
 {
 	explain_recording(recording);
 	explain_images(recording, stats);
 	explain_unchecked(recording);
 	explain_decoding(recording, stats);
+}
+
+static bool has_counts(const struct profile_part *part)
+{
+	return part->had_instructions || part->recording.samples;
+}
+
+static void explain_empty(const struct profile_part *part)
+{
+	const struct recording *recording = &part->recording;
+	const char *cause = "it has neither trace nor samples; record again, for longer";
+
+	if (flow_stats_errors(&part->stats) || recording->queues.gaps ||
+	    (recording->queues.size && !recording->format))
+		cause = "none of its trace could be decoded, for the reasons above";
+	else if (part->stats.skipped_bytes)
+		cause = "its trace has no sync point; check its format, and that it is not cut short";
+	else if (recording->queues.size)
+		cause = "its trace has no branches; check the event's terms and the address filter";
+	cli_note("nothing to report from %s: %s", part->name, cause);
+}
+
+static void explain_unselected(const struct input *input)
+{
+	const struct selection *selection = &input->options.selection;
+	struct period span = input_span(input);
+
+	if (selection_is_timed(selection))
+		cli_note("the records go from %s s to %s s", text_seconds(span.since).digits,
+			 text_seconds(span.until).digits);
+	vec_for_each(criterion, &selection->criteria)
+		cli_note("'auxtap report --sort %s' lists each %s that there is%s",
+			 criterion->key->name, criterion->key->name,
+			 criterion->key == key_find("cpu") ? "; trace per thread has none" : "");
+	cli_note("nothing that ran matches what was asked for");
+}
+
+bool input_is_empty(const struct input *input)
+{
+	const u64 *totals = input->profile.histogram.totals;
+
+	return !totals[METRIC_INSTRUCTIONS] && !totals[METRIC_SAMPLES];
+}
+
+int input_explain(const struct input *input)
+{
+	bool timed = selection_is_timed(&input->options.selection);
+	int status = EXIT_SUCCESS;
+
+	fflush(stdout);
+	vec_for_each(part, &input->parts) {
+		cli_notes_are_about(input->parts.count > 1 ? part->name : NULL);
+		explain_losses(&part->recording, &part->stats);
+		cli_notes_are_about(NULL);
+		if (!has_counts(part) && !timed) {
+			explain_empty(part);
+			status = EXIT_FAILURE;
+		}
+	}
+	if (status || !input_is_empty(input))
+		return status;
+	explain_unselected(input);
+	return EXIT_FAILURE;
 }

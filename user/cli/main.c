@@ -4,7 +4,13 @@
 #include "cli/cli.h"
 
 static const struct command *const commands[] = {
-	&record_command, &control_command, &status_command, &report_command, NULL,
+	&record_command,
+	&control_command,
+	&status_command,
+	&report_command,
+	&annotate_command,
+	&diff_command,
+	NULL,
 };
 
 static void list_commands(FILE *out)

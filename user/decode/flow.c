@@ -8,7 +8,7 @@ struct flow *flow_new(const struct history *history, struct flow_sink *sink)
 
 	graph_init(&flow->graph);
 	memo_init(&flow->memo, &flow->graph);
-	locator_init(&flow->locator, history);
+	locator_init(&flow->locator, history, sink->window.until ? sink->window : PERIOD_ALWAYS);
 	flow->sink = sink;
 	flow_lose(flow);
 	return flow;
@@ -51,7 +51,7 @@ void flow_flush(struct flow *flow)
 		range.count = block->left_by[EDGE_FALL] + range.taken;
 		range.kind = block->kind;
 		range.target = graph_edge_address(graph, *id, EDGE_TAKEN);
-		if (range.count)
+		if (range.count && flow->counted_in_window)
 			flow->sink->ran(flow->sink, &range);
 		block->left_by[EDGE_FALL] = block->left_by[EDGE_TAKEN] = 0;
 		block->listed = false;
@@ -65,13 +65,16 @@ void flow_begin_counting(struct flow *flow)
 {
 	const struct locator *locator = &flow->locator;
 
-	if (locator->task == flow->counted_task && locator->cpu == flow->counted_cpu)
+	if (locator->task == flow->counted_task && locator->cpu == flow->counted_cpu &&
+	    locator->in_window == flow->counted_in_window)
 		return;
-	if (flow->sink->tells_apart(flow->sink, flow->counted_task, flow->counted_cpu,
+	if (locator->in_window != flow->counted_in_window ||
+	    flow->sink->tells_apart(flow->sink, flow->counted_task, flow->counted_cpu,
 				    locator->task, locator->cpu))
 		flow_flush(flow);
 	flow->counted_task = locator->task;
 	flow->counted_cpu = locator->cpu;
+	flow->counted_in_window = locator->in_window;
 	if (locator->task)
 		map_slot(&flow->stats.threads, locator->task->serial)->value = 1;
 }
@@ -85,7 +88,8 @@ void flow_count_part(struct flow *flow, u32 id, u64 starts)
 	flow_begin_counting(flow);
 	range = range_of(flow, id);
 	range.starts &= starts;
-	flow->sink->ran(flow->sink, &range);
+	if (flow->counted_in_window)
+		flow->sink->ran(flow->sink, &range);
 }
 
 void flow_count_call(struct flow *flow, u32 id)
@@ -94,7 +98,8 @@ void flow_count_call(struct flow *flow, u32 id)
 
 	flow_begin_counting(flow);
 	range = range_of(flow, id);
-	flow->sink->called(flow->sink, &range);
+	if (flow->counted_in_window)
+		flow->sink->called(flow->sink, &range);
 }
 
 void flow_open_stream(struct flow *flow, s32 tid, s32 cpu)

@@ -40,7 +40,7 @@ struct flow_stats {
 struct flow_range {
 	const struct task *task; /* NULL if unknown */
 	s32 cpu;
-	const struct image *image;
+	struct image *image;
 	u64 address;
 	u64 starts; /* bit n is set if an instruction starts n bytes in */
 	u64 count;
@@ -60,6 +60,9 @@ struct flow_sink {
 	/* Counts are handed over between two threads or CPUs only if the sink tells them apart. */
 	bool (*tells_apart)(struct flow_sink *sink, const struct task *a, s32 a_cpu,
 			    const struct task *b, s32 b_cpu);
+
+	/* Unless this is zeroed, what ran at other times is followed, but not handed over. */
+	struct period window;
 };
 
 /* Not canonical on any architecture. */
@@ -104,6 +107,7 @@ struct flow {
 
 	const struct task *counted_task; /* whose counts the memo and the graph hold */
 	s32 counted_cpu;
+	bool counted_in_window;
 
 	struct flow_target targets[1 << FLOW_TARGET_BITS];
 };

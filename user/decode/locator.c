@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "decode/locator.h"
 
-void locator_init(struct locator *locator, const struct history *history)
+void locator_init(struct locator *locator, const struct history *history, struct period window)
 {
-	*locator = (struct locator){ .history = history, .tid = -1, .cpu = -1 };
+	*locator = (struct locator){ .history = history, .window = window, .tid = -1, .cpu = -1 };
 	locator_seek(locator, 0);
 }
 
@@ -33,6 +33,10 @@ void locator_seek(struct locator *locator, u64 now)
 	s32 tid = locator->tid;
 
 	locator->now = now;
+	locator->in_window = period_has(locator->window, now);
+	if (now < locator->window.until)
+		valid.until = min(valid.until, locator->in_window ? locator->window.until :
+								    locator->window.since);
 	locator->next_turn = NULL;
 	if (tid < 0 && locator->cpu >= 0) {
 		const struct turn *turn =

@@ -13,14 +13,16 @@ struct view {
 
 struct locator {
 	const struct history *history;
-	s32 tid; /* -1 if the history is to say who runs on @cpu */
-	s32 cpu; /* -1 if unknown */
+	struct period window; /* that is to be counted */
+	s32 tid;	      /* -1 if the history is to say who runs on @cpu */
+	s32 cpu;	      /* -1 if unknown */
 
 	u64 now;      /* the trace being decoded is no older than this */
 	u64 latest;   /* nor newer than this, if it has no timestamps; else 0 */
 	u64 deadline; /* until then, nothing below changes */
 
 	const struct task *task; /* NULL if unknown */
+	bool in_window;
 	const struct turn *next_turn;
 	struct view *view;
 
@@ -28,7 +30,7 @@ struct locator {
 	u32 last_tag;
 };
 
-void locator_init(struct locator *locator, const struct history *history);
+void locator_init(struct locator *locator, const struct history *history, struct period window);
 void locator_free(struct locator *locator);
 
 /* Moves to @now, which may be earlier if the stream has changed. */

@@ -7,10 +7,18 @@
 
 #include "base/vec.h"
 
+/* Text shows the counts and changes before the others. */
+enum column_kind {
+	COLUMN_KEY,
+	COLUMN_ADDRESS,
+	COLUMN_COUNT,
+	COLUMN_CHANGE,
+};
+
 struct column {
 	const char *name;    /* in JSON and CSV */
 	const char *heading; /* in text; NULL leaves the column out there */
-	bool is_count;	     /* else it is a key, and text shows it after the counts */
+	enum column_kind kind;
 };
 
 struct cell {

@@ -5,12 +5,23 @@
 #define BAR_WIDTH 16
 #define EIGHTHS	  8
 
+static bool is_count(const struct column *column)
+{
+	return column->kind == COLUMN_COUNT || column->kind == COLUMN_CHANGE;
+}
+
 static char *cell_text(const struct column *column, const struct cell *cell)
 {
+	const char *sign = cell->number < 0 ? "-" : "+";
+
 	if (cell->text)
 		return text_printable(cell->text);
-	return column->is_count ? xstrdup(text_number(cell->number).digits) :
-				  xasprintf("%" PRId64, cell->number);
+	if (column->kind == COLUMN_ADDRESS)
+		return xasprintf("%" PRIx64, cell->number);
+	if (column->kind == COLUMN_KEY)
+		return xasprintf("%" PRId64, cell->number);
+	return xasprintf("%s%s", column->kind == COLUMN_CHANGE && cell->number ? sign : "",
+			 text_number(llabs(cell->number)).digits);
 }
 
 static int text_width(const char *text)
@@ -51,7 +62,7 @@ static void lay_out(struct layout *layout)
 
 	for (int counts = 1; counts >= 0; counts--)
 		for (size_t i = 0; i < table->columns.count; i++)
-			if (columns[i].heading && columns[i].is_count == counts)
+			if (columns[i].heading && is_count(&columns[i]) == counts)
 				vec_push(&layout->shown, i);
 
 	layout->widths = xcalloc(table->columns.count, sizeof(*layout->widths));
@@ -71,16 +82,20 @@ static void lay_out(struct layout *layout)
 static void print_line(const struct layout *layout, char *const *texts, FILE *out)
 {
 	const struct table *table = layout->table;
+	int owed = 0; /* spaces, which are left out if only empty cells follow */
 
 	vec_for_each(column, &layout->shown) {
 		const char *text = texts ? texts[*column] : table->columns.items[*column].heading;
 		int padding = layout->widths[*column] - text_width(text);
+		bool to_right = is_count(&table->columns.items[*column]) ||
+				(table->cells.count && !table->cells.items[*column].text);
 
-		if (table->cells.count && !table->cells.items[*column].text)
-			fprintf(out, "  %*s%s", padding, "", text);
-		else
-			fprintf(out, "  %s%*s", text,
-				column == vec_last(&layout->shown) ? 0 : padding, "");
+		owed += 2 + (to_right ? padding : 0);
+		if (*text) {
+			fprintf(out, "%*s%s", owed, "", text);
+			owed = 0;
+		}
+		owed += to_right ? 0 : padding;
 	}
 	fputc('\n', out);
 }
@@ -93,7 +108,7 @@ void table_print_text(const struct table *table, bool unicode, FILE *out)
 	fprintf(out, "%7s %*s", "Share", BAR_WIDTH, "");
 	print_line(&layout, NULL, out);
 	for (size_t row = 0; row < table_rows(table); row++) {
-		double share = (double)table_row(table, row)[table->share_column].number /
+		double share = (double)llabs(table_row(table, row)[table->share_column].number) /
 			       (double)(table->share_total ?: 1);
 
 		fprintf(out, "%6.2f%% ", 100 * share);

@@ -115,6 +115,12 @@ static int read_record(struct recording *recording, const struct record *record,
 {
 	struct cursor body = record->body;
 
+	/* Records that describe what was running already have no time. */
+	if (record->time && record->time != UINT64_MAX && !recording->ordered_only) {
+		recording->span.since = min(recording->span.since ?: record->time, record->time);
+		recording->span.until = max(recording->span.until, record->time);
+	}
+
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
 		recording->samples++;

@@ -24,6 +24,7 @@ struct recording {
 	bool has_hardware_ids; /* these replace the trace IDs of the header */
 	struct perf_record_time_conv time_conv;
 
+	struct period span; /* from its first timed record to its last; zeroed if there is none */
 	u64 samples;
 	u64 lost_records;
 	VEC(struct untraced) untraced;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <gelf.h>
 
-#include "process/image.h"
+#include "process/source.h"
 
 void image_set_list_id(struct image_set *set, const char *path, const struct build_id *id)
 {
@@ -73,6 +73,8 @@ struct image *image_set_add_fixed(struct image_set *set, const char *path)
 static void free_image(struct image *image)
 {
 	pthread_mutex_destroy(&image->lock);
+	image_free_source(image);
+	free(image->found_at);
 	free(image->problem);
 	file_unmap(&image->file);
 	vec_free(&image->segments);
@@ -110,6 +112,7 @@ static int read_segments(struct image *image, Elf *elf)
 	if (!gelf_getehdr(elf, &header))
 		return -ENOEXEC;
 	image->entry = header.e_entry;
+	image->machine = header.e_machine;
 	image->fixed = header.e_type != ET_DYN;
 	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
 		struct cursor bytes =
@@ -134,11 +137,13 @@ int image_read_file(struct image *image, int fd, const char *path)
 	elf = elf_memory((char *)image->file.bytes, image->file.size);
 	ret = read_segments(image, elf);
 	elf_end(elf);
-	if (ret)
+	if (ret) {
 		file_unmap(&image->file);
-	else
-		symbol_table_read_elf(&image->symbols, fd, path, image->set->symfs ?: "");
-	return ret;
+		return ret;
+	}
+	image->found_at = xstrdup(path);
+	symbol_table_read_elf(&image->symbols, fd, path, image->set->symfs);
+	return 0;
 }
 
 bool image_address(const struct image *image, u64 offset, u64 *address)

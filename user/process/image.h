@@ -38,6 +38,8 @@ struct image {
 	bool fixed;	/* it runs at its own addresses, so its branches can lead to other images */
 	bool unchecked; /* its file was taken on trust, for want of a build ID */
 	char *problem;	/* why it has no code, as "cause; next step" */
+	char *found_at; /* the path of its ELF file, if it has one */
+	u16 machine;	/* of that */
 	u64 entry;
 	struct file_data file;
 	VEC(struct image_segment) segments; /* by address */
@@ -47,6 +49,8 @@ struct image {
 	bool carried;
 	VEC(u8) bytes;
 	bool borrows_symbols;
+
+	struct source *source; /* opened on first use; see source.h */
 };
 
 /* A place in an image. With no image, @address is a virtual one at which no code is known. */

@@ -19,11 +19,9 @@ static bool has_right_id(const struct image *image, const struct build_id *found
 /* libdwfl reads only from descriptors. */
 static int read_memory(struct image *image, const void *bytes, size_t size)
 {
-	__autoclose int fd = memfd_create("image", MFD_CLOEXEC);
+	__autoclose int fd = file_from_memory(cursor_over(bytes, size));
 
-	if (fd < 0 || write(fd, bytes, size) != (ssize_t)size)
-		return -ENOMEM;
-	return image_read_file(image, fd, image->path);
+	return fd < 0 ? -ENOMEM : image_read_file(image, fd, image->path);
 }
 
 static const struct embedded_file *find_embedded(const struct image *image)

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <elfutils/libdwfl.h>
 #include <dwarf.h>
 #include <gelf.h>
 
 #include "base/cursor.h"
+#include "process/debug_file.h"
 #include "process/symbols.h"
 
 #define EH_FRAME_HDR_VERSION 1
@@ -108,27 +108,18 @@ static void add_unwind_entries(struct symbol_table *table, Elf *elf)
 
 void symbol_table_read_elf(struct symbol_table *table, int fd, const char *path, const char *symfs)
 {
-	__autofree char *debug_path = xasprintf(":.debug:%s/usr/lib/debug", symfs);
-	const Dwfl_Callbacks callbacks = {
-		.find_debuginfo = dwfl_standard_find_debuginfo,
-		.debuginfo_path = &debug_path,
-	};
-	Dwfl *dwfl = dwfl_begin(&callbacks);
-	int own_fd = dup(fd);
-	Dwfl_Module *module = dwfl_report_elf(dwfl, path, path, own_fd, 0, true);
+	struct debug_file file;
 	GElf_Addr bias;
 
-	if (module) {
-		Elf *elf = dwfl_module_getelf(module, &bias);
-		int count = dwfl_module_getsymtab(module);
+	if (debug_file_open(&file, fd, path, symfs)) {
+		Elf *elf = dwfl_module_getelf(file.module, &bias);
+		int count = dwfl_module_getsymtab(file.module);
 
 		for (int i = 1; i < count; i++)
-			add_symbol(table, module, i);
+			add_symbol(table, file.module, i);
 		add_unwind_entries(table, elf);
 		symbol_table_finish(table);
 		symbol_table_read_plt(table, elf);
-	} else {
-		close(own_fd);
 	}
-	dwfl_end(dwfl);
+	debug_file_close(&file);
 }
