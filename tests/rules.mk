@@ -88,7 +88,7 @@ slow_rig-arm64 = 'tests/vm/selftest --arm64'
 slow_real-programs = tests/cli/real_programs.sh
 slow_perf-reads = tests/cli/perf_reads.sh
 slow_other-machines = $(call selftests_on,--trace none,samples) \
-		      $(call on_arm64,--trace etr2 --vhe,threads sinks)
+		      $(call on_arm64,--trace etr2 --vhe,threads sinks lifecycle)
 
 test-slow: traces
 	@$(MAKE) -s -k -j2 --output-sync $(SLOW_RUNS:%=test-slow-%)

@@ -60,7 +60,7 @@ static bool decode_batch(struct etm_stream *stream, struct cursor *bytes)
 	if (at != bytes->data) {
 		stream->address = recent[0];
 		stream->is_at_address = !count;
-		stream->was_blind = false;
+		stream->was_blind = stream->has_just_resumed = false;
 	}
 	stream->taken = taken;
 	stream->atom_count = count;

@@ -75,6 +75,7 @@ static void go_to(struct etm_stream *stream, u64 address)
 		stream->has_address = !flow_jump(flow, address);
 	if (stream->forgets_returns)
 		flow_forget_returns(flow);
+	stream->has_just_resumed = stream->resumes;
 	stream->resumes = stream->forgets_returns = stream->is_blind = false;
 }
 
@@ -173,13 +174,17 @@ static void on_timestamp(struct etm_stream *stream, u64 ticks)
 	const struct etm_format *format = stream->format;
 	u64 time = perf_time_from_ticks(format->time_zero, format->time_mult, format->time_shift,
 					ticks);
+	bool changes = time >= flow_deadline(stream->flow);
 
 	if (!format->format.timed)
 		return;
-	if (time >= flow_deadline(stream->flow))
+	if (changes)
 		etm_flush(stream);
 	flow_set_time(stream->flow, time);
 	flow_drop_bounds(stream->flow);
+	/* The address came first, and was looked up as of a time before tracing came back on. */
+	if (changes && stream->has_just_resumed && stream->is_at_address)
+		go_to(stream, stream->address);
 }
 
 void etm_execute(struct etm_stream *stream, const struct etm_packet *element)

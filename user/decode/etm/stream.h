@@ -34,9 +34,10 @@ struct etm_stream {
 	bool has_context;
 	bool has_address;
 	bool is_64_bit;
-	bool resumes;	      /* the next address is where tracing came back on */
-	bool forgets_returns; /* at the next address */
-	bool is_blind;	      /* a Q element waits for its address */
+	bool resumes;	       /* the next address is where tracing came back on */
+	bool has_just_resumed; /* at @address */
+	bool forgets_returns;  /* at the next address */
+	bool is_blind;	       /* a Q element waits for its address */
 	u64 blind_count;
 	u64 address;
 	bool is_at_address; /* no P0 element has come since @address */
