@@ -71,10 +71,11 @@ selftests_on = '$(VM) --timeout 3000 $(1) -- tests/selftests/run $(2)'
 on_debug = $(call selftests_on,--kernel debug,$(1))
 on_arm64 = $(call selftests_on,--arch arm64 $(1),$(2))
 
-# Longest first. Two run at a time, since a VM that runs tests keeps about one core busy.
-SLOW_RUNS := debug-churn debug-attach debug-targets debug-samples debug-code rig 6.12 etr trbe 6.1 \
-	     rig-arm64 real-programs perf-reads other-machines
-slow_debug-churn = '$(VM) --timeout 3000 --kernel debug -- env ONLY=per-thread tests/selftests/run churn'
+# Two run at a time, since a VM that runs tests keeps about one core busy. The short ones go last.
+SLOW_RUNS := debug-targets 6.12 debug-attach trbe debug-samples etr debug-code rig debug-churn \
+	     rig-arm64 6.1 real-programs other-machines perf-reads
+slow_debug-churn = '$(VM) --timeout 3000 --kernel debug --cpus 1 -- \
+		   env ONLY=per-thread tests/selftests/run churn'
 slow_debug-attach = $(call on_debug,attach filter)
 slow_debug-targets = $(call on_debug,quick kunit targets lifecycle)
 slow_debug-samples = $(call on_debug,limits samples control flight)
