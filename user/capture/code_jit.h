@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Copies what JIT compilers say about their code, in a jitdump or a perf map, into the recording.
+/*
+ * Copies what JIT compilers say about their code, in a jitdump or a perf map, into the recording.
  */
 #ifndef AUXTAP_CAPTURE_CODE_JIT_H
 #define AUXTAP_CAPTURE_CODE_JIT_H

@@ -37,7 +37,8 @@ static bool is_sink(const struct pmu *pmu, const char *name)
 	return id;
 }
 
-/* With no @sink, any will do. Each component links to those that it feeds, and they form no loop.
+/*
+ * With no @sink, any will do. Each component links to those that it feeds, and they form no loop.
  */
 static bool reaches(const struct pmu *pmu, const char *source, const char *sink)
 {

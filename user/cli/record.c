@@ -33,7 +33,8 @@ static int prepare_process(struct recording *recording, struct error *err)
 	system_raise_lock_limit();
 	/* The target's threads wait for us, and thousands of them may compete for the CPUs. */
 	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
-	/* These would kill us for a failed write, and the last would discard the command's status.
+	/*
+	 * These would kill us for a failed write, and the last would discard the command's status.
 	 */
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGPIPE, SIG_IGN);

@@ -2,7 +2,8 @@
 /* The engine's inner loop, which all of a trace's branch decisions and targets go through. */
 #include "decode/flow_internal.h"
 
-/* Direct branches that go from image to image without end are not worth telling from a long chain.
+/*
+ * Direct branches that go from image to image without end are not worth telling from a long chain.
  */
 #define MAX_IDLE_CROSSINGS 1024
 
@@ -73,7 +74,8 @@ static const struct flow_run *follow_known(struct flow *flow, const struct flow_
 	return run;
 }
 
-/* A processor may hold an indirect branch's target back until the decisions after it fill a packet.
+/*
+ * A processor may hold an indirect branch's target back until the decisions after it fill a packet.
  */
 static enum flow_error take_deferred_target(struct flow *flow, struct flow_run *rest)
 {

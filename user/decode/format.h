@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a trace format provides: a packet layer that turns its bytes into calls on the flow engine.
+/*
+ * What a trace format provides: a packet layer that turns its bytes into calls on the flow engine.
  */
 #ifndef AUXTAP_DECODE_FORMAT_H
 #define AUXTAP_DECODE_FORMAT_H

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The blocks that the trace has reached, read from their images on first use and linked by index.
+/*
+ * The blocks that the trace has reached, read from their images on first use and linked by index.
  */
 #ifndef AUXTAP_DECODE_GRAPH_H
 #define AUXTAP_DECODE_GRAPH_H

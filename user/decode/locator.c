@@ -66,7 +66,8 @@ static s32 current_tid(const struct locator *locator)
 	return locator->tid < 0 ? locator->task->tid : locator->tid;
 }
 
-/* Without timestamps, execs may have gone by in another stream, or in trace that was overwritten.
+/*
+ * Without timestamps, execs may have gone by in another stream, or in trace that was overwritten.
  */
 static u64 unseen_exec_time(const struct locator *locator, u64 address)
 {

@@ -48,7 +48,8 @@ static bool can_split(const struct decode_plan *plan, const struct aux_queue *qu
 	return valid.until == UINT64_MAX || valid.until > piece->latest;
 }
 
-/* Where in @rest, which is the end of @piece, the job after one of @size bytes can begin. Or NULL.
+/*
+ * Where in @rest, which is the end of @piece, the job after one of @size bytes can begin. Or NULL.
  */
 static const u8 *find_cut(const struct trace_format *format, const struct aux_piece *piece,
 			  struct cursor rest, u64 size)

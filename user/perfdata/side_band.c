@@ -38,7 +38,8 @@ static bool read_mmap(struct change *change, const struct record *record, struct
 	change->size = cursor_u64(body);
 	change->offset = cursor_u64(body);
 	if (record->type == PERF_RECORD_MMAP2) {
-		/* The build ID's size and three spare bytes, then the ID; or a device and an inode.
+		/*
+		 * The build ID's size and three spare bytes, then the ID; or a device and an inode.
 		 */
 		const u8 *file = cursor_take(body, sizeof(u32) + BUILD_ID_MAX);
 

@@ -163,7 +163,8 @@ enum auxtap_channel_attribute {
 
 #define AUXTAP_A_CHANNEL_MAX (__AUXTAP_A_CHANNEL_COUNT - 1)
 
-/* As for PERF_EVENT_IOC_SET_FILTER, but a file is named by a descriptor, which may then be closed.
+/*
+ * As for PERF_EVENT_IOC_SET_FILTER, but a file is named by a descriptor, which may then be closed.
  */
 enum auxtap_filter_attribute {
 	AUXTAP_A_FILTER_UNSPEC,

@@ -111,7 +111,8 @@ static void on_address(struct etm_stream *stream, const struct etm_packet *eleme
 		go_to(stream, stream->address);
 }
 
-/* Returns whether the flow's position is known, now that no address can come for the last branch.
+/*
+ * Returns whether the flow's position is known, now that no address can come for the last branch.
  */
 static bool settle(struct etm_stream *stream)
 {

@@ -40,7 +40,8 @@ struct etm_format {
 	struct trace_format format;
 	VEC(struct etm_source) sources;
 
-	/* By etm_owner_key(): each queue's sink, plus one. A queue that is not here has any sink.
+	/*
+	 * By etm_owner_key(): each queue's sink, plus one. A queue that is not here has any sink.
 	 */
 	struct map sinks;
 
