@@ -9,7 +9,7 @@ build_programs_arm64() {
 	local program sysroot
 
 	sysroot=$("$rig/sysroot")
-	for program in awkward counter; do
+	for program in awkward counter loop; do
 		aarch64-linux-gnu-gcc "--sysroot=$sysroot" -O1 -o $program "$rig/checks/$program.c"
 	done
 }
@@ -146,7 +146,7 @@ filters_by_level() {
 # Prints how many bytes of trace survive the wraps of a small buffer.
 survivors_of_wraps() {
 	# On one CPU, with perf first in line, the buffer is drained before it can fill.
-	record_etm trbe --cpus 1 "$@" -- '-r 1 -m,64K --per-thread -e cs_etm//u chrt -o 0 ./awkward 1000' >&2
+	record_etm trbe --cpus 1 "$@" -- '-r 1 -m,64K --per-thread -e cs_etm//u chrt -o 0 ./loop' >&2
 	expect "collisions" "$(flagged_pieces 1.data $AUX_COLLISION)" -ge 5
 	expect "truncated pieces" "$(flagged_pieces 1.data $AUX_TRUNCATED)" -eq 0
 	expect "instructions" "$(instructions 1.data)" -gt $(($(<count) / 2))
@@ -158,9 +158,9 @@ collides_at_each_wrap() {
 	local prompt late
 
 	prompt=$(survivors_of_wraps)
-	late=$(survivors_of_wraps --pmi-delay 5000)
-	# A system call ends the delay, and a round makes one after about 500 bytes.
-	expect "bytes with a late interrupt" "$late" -lt $((prompt - 1000))
+	# That is nearly a third of what lies between two wraps.
+	late=$(survivors_of_wraps --pmi-delay 10000)
+	expect "bytes with a late interrupt" "$late" -lt $((prompt * 95 / 100))
 }
 
 wraps_the_etr() {
