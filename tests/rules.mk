@@ -73,7 +73,7 @@ on_arm64 = $(call selftests_on,--arch arm64 $(1),$(2))
 
 # Two run at a time, since a VM that runs tests keeps about one core busy. The short ones go last.
 SLOW_RUNS := debug-targets 6.12 debug-attach trbe debug-samples etr debug-code rig debug-churn \
-	     rig-arm64 6.1 real-programs other-machines perf-reads
+	     6.1 real-programs other-machines perf-reads
 slow_debug-churn = '$(VM) --timeout 3000 --kernel debug --cpus 1 -- \
 		   env ONLY=per-thread tests/selftests/run churn'
 slow_debug-attach = $(call on_debug,attach filter)
@@ -85,7 +85,6 @@ slow_6.12 = $(call selftests_on,--kernel 6.12,all)
 slow_etr = $(call on_arm64,--trace etr,threads attach flight sinks busy)
 slow_trbe = $(call on_arm64,--trace trbe,threads attach flight sinks busy)
 slow_6.1 = $(call selftests_on,--kernel 6.1,slow)
-slow_rig-arm64 = 'tests/vm/selftest --arm64'
 slow_real-programs = tests/cli/real_programs.sh
 slow_perf-reads = tests/cli/perf_reads.sh
 slow_other-machines = $(call selftests_on,--trace none,samples) \

@@ -145,8 +145,11 @@ filters_by_level() {
 
 # Prints how many bytes of trace survive the wraps of a small buffer.
 survivors_of_wraps() {
-	# On one CPU, with perf first in line, the buffer is drained before it can fill.
-	record_etm trbe --cpus 1 "$@" -- '-r 1 -m,64K --per-thread -e cs_etm//u chrt -o 0 ./loop' >&2
+	local arguments='-o /tmp/1.data -r 1 -m,64K --per-thread -e cs_etm//u chrt -o 0 ./loop'
+
+	# On one CPU, with perf first in line and never waiting for the host's files, the buffer is
+	# drained before it can fill.
+	record_etm trbe --cpus 1 "$@" -- "$arguments && cp /tmp/1.data ." >&2
 	expect "collisions" "$(flagged_pieces 1.data $AUX_COLLISION)" -ge 5
 	expect "truncated pieces" "$(flagged_pieces 1.data $AUX_TRUNCATED)" -eq 0
 	expect "instructions" "$(instructions 1.data)" -gt $(($(<count) / 2))
