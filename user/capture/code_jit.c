@@ -83,7 +83,9 @@ static struct jit_process *watch(struct code_jit *jit, const struct perf_event_h
 	*process = (struct jit_process){
 		.pid = pid,
 		.exit_fd = syscall(SYS_pidfd_open, pid, 0),
-		.since = trailer->time,
+		/* Strictly after @record, which may follow its code in the file and must not undo
+		   it. */
+		.since = trailer->time + 1,
 		.dump.fd = -1,
 		.map.fd = -1,
 		.map_name = map_name_of(pid),
